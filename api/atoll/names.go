@@ -69,6 +69,10 @@ const (
 	Stays = "the copy stays"
 	// KeptForWorkload is said of an old copy that leaves only after some workload has.
 	KeptForWorkload = "the old copy is kept while a workload"
+	// Guarded is said of a removal that the removal guard holds.
+	Guarded = "the removal is held"
+	// Paused is said of a copy that a paused hub would change.
+	Paused = "waiting, because the hub is paused"
 	// KeptForGood is said of an old copy that a person must remove.
 	KeptForGood = "the old copy is kept, because"
 )

@@ -51,6 +51,8 @@ type Copy struct {
 	// Unhealthy is since when the copy has been, under application failover.
 	Unhealthy time.Time `json:"unhealthy,omitzero"`
 	Evicted   Eviction  `json:"evicted,omitzero"`
+	// Deselected is set while the removal guard keeps the copy.
+	Deselected Deselection `json:"deselected,omitzero"`
 	// Final is the last word of a copy that ran to its end, and must not be made again.
 	Final kind.Observation `json:"final,omitzero"`
 }
@@ -60,6 +62,16 @@ type Eviction struct {
 	Since time.Time `json:"since"`
 	// Application tells an unhealthy application from a tainted or dead cluster.
 	Application bool `json:"application,omitzero"`
+}
+
+// Deselection says when and why labels or a selector dropped a copy's cluster.
+type Deselection struct {
+	Since time.Time `json:"since"`
+	Cause string    `json:"cause"`
+	// Tenant is the namespace in which the change was made, if it was made in one.
+	Tenant string `json:"tenant,omitzero"`
+	// Hold names the batch that waits for approval. Without it, the removals have yet to be counted.
+	Hold string `json:"hold,omitzero"`
 }
 
 // All yields each copy with its object, in the ledger's order.

@@ -134,3 +134,11 @@ type Claim struct {
 	Name      string `json:"name"`
 	ID        string `json:"id"`
 }
+
+// String names the policy with its kind.
+func (c Claim) String() string {
+	if c.Namespace == "" {
+		return "ClusterPropagationPolicy " + c.Name
+	}
+	return "PropagationPolicy " + c.Namespace + "/" + c.Name
+}

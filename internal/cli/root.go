@@ -43,6 +43,8 @@ func newRoot() *cobra.Command {
 		newToken(), newAgent(),
 		newStatus(), newKubeconfig(),
 		newAdopt(), newRelease(), newImport(),
+		newWhy(), newPlan(), newRollout(), newApprove(), newDashboard(),
+		newBackup(), newRestore(), newResume(), newRotate(), newDoctor(), newVersion(),
 	)
 	return root
 }

@@ -22,6 +22,9 @@ func newServe() *cobra.Command {
 			if options.DataDir == "" {
 				return errors.New("the hub needs a folder for its data; name one with --data-dir")
 			}
+			if options.RemovalThreshold < 0 {
+				return errors.New("--removal-threshold cannot be negative; 0 turns the removal guard off")
+			}
 			options.Out = cmd.OutOrStdout()
 			return hub.Run(cmd.Context(), options)
 		},
@@ -31,5 +34,6 @@ func newServe() *cobra.Command {
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:7443", "the `HOST:PORT` to serve on; port 0 picks a free one")
 	flags.StringSliceVar(&options.Advertise, "advertise", nil, "further host names or IP `addresses` for the hub's certificate")
 	flags.StringVar(&options.KubeFedNamespace, "kubefed-namespace", "", "confine KubeFed's kinds to one `namespace`, as its limited scope does")
+	flags.IntVar(&options.RemovalThreshold, "removal-threshold", 50, "hold a change of labels or selectors that would remove this `number` of objects within a minute; 0 holds none")
 	return cmd
 }

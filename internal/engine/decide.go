@@ -27,6 +27,10 @@ type situation struct {
 	statuses map[string]string
 	// grown says that every copy which is not being kept large is healthy under the last decision.
 	grown bool
+	// guarded says that the removal guard is on. Since the last decision, at looked, the source may have been edited.
+	guarded, edited bool
+	looked          time.Time
+	rulings         rulings
 }
 
 // decision is a record, and what there is to say about it.
@@ -37,6 +41,8 @@ type decision struct {
 	remarks map[string]Remark
 	// due is when time alone will call for a new decision, or zero.
 	due time.Time
+	// verdicts are the scheduler's, if it was asked.
+	verdicts []schedule.Verdict
 }
 
 func (d *decision) remark(cluster string, remark Remark) {
@@ -79,6 +85,7 @@ func (s *situation) decide() decision {
 	}
 	s.attach(&next)
 	s.enter(&d, evictions)
+	s.deselect(&d, evictions)
 	return d
 }
 
@@ -102,7 +109,7 @@ func (s *situation) schedule(d *decision, evictions map[string]eviction) {
 	}
 
 	result := schedule.Decide(request, s.fleet.clusters, schedule.Last{Targets: next.Targets, Affinity: next.Affinity})
-	next.Runs = s.intent.runs()
+	next.Runs, d.verdicts = s.intent.runs(), result.Verdicts
 	next.Replicas, next.Targets, next.Affinity = request.Replicas, result.Targets, result.Affinity
 	if result.Fit {
 		// A definition reaches the members one by one, and the first to have it must not keep every share.

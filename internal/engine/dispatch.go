@@ -2,7 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 
+	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/kind"
@@ -44,8 +46,13 @@ func (p *pass) dispatch() []Copy {
 			if moved := !p.record.Deleted && !p.record.Wants(c.Cluster); c.Want.Hold == "" && moved && p.fleet.stays(c.Cluster) {
 				c.Want.Hold = p.holdOld(c, progress)
 			}
-			if c.Want.Rules.Receipt && outlives(c, copies) {
-				c.Phase = deliver.Working
+			mark := c.Entry.Deselected
+			if mark.Hold != "" {
+				c.Want.Hold = fmt.Sprintf("%s, because %s; atoll approve %s lets it go", atoll.Guarded, mark.Cause, mark.Hold)
+			}
+			if uncounted := !mark.Since.IsZero() && c.Want.Hold == ""; uncounted || c.Want.Rules.Receipt && outlives(c, copies) {
+				_, last := p.fleet.peers[c.Cluster].deliverer.Report(c.Want.Key())
+				c.Report = deliver.Report{Phase: deliver.Working, Present: last.Present, Seen: last.Seen}
 				continue
 			}
 			p.send(c)
@@ -58,6 +65,9 @@ func (p *pass) dispatch() []Copy {
 }
 
 func (p *pass) send(c *Copy) {
+	if p.halted && c.Want.Action != deliver.Observe {
+		c.Want.Hold = cmp.Or(c.Want.Hold, atoll.Paused)
+	}
 	if p.awaitsNeeds(c) {
 		c.Phase = deliver.Working
 		return

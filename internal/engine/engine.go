@@ -41,14 +41,23 @@ type Members interface {
 	Release(ctx context.Context, name string) error
 }
 
-// Options are an engine's surroundings. All are required.
+// Store keeps the records. It is a binding.Store, or stands in for one.
+type Store interface {
+	Load(context.Context) ([]*binding.Record, error)
+	Put(context.Context, *binding.Record) error
+	Delete(ctx context.Context, source object.Key) error
+}
+
+// Options are an engine's surroundings.
 type Options struct {
-	Store    binding.Store
+	Store    Store
 	Renderer render.Renderer
 	// Deliverer makes the one for a member.
 	Deliverer func(*member.State, deliver.Options) Deliverer
 	// Publish hears of each new outcome, and of nil when a source's record has gone.
 	Publish func(source object.Key, outcome *Outcome)
+	// RemovalThreshold is the number of objects from which the removal guard holds a change. Zero turns it off.
+	RemovalThreshold int
 }
 
 // Engine places every source of one hub.
@@ -84,6 +93,8 @@ type Engine struct {
 	// unreserved has the stored decisions that have yet to reserve their room since the engine started.
 	unreserved map[object.Key]bool
 	started    time.Time
+	guard      guard
+	paused     bool
 }
 
 // item is the engine's state for one source. Only the worker that holds its key changes
@@ -94,6 +105,9 @@ type item struct {
 	rebalance   time.Time
 	// waiters are woken after the next pass.
 	waiters []object.Key
+	// rethinks counts the passes that asked the source for its intent.
+	rethinks int
+	rulings  rulings
 
 	record   *binding.Record // as it is now
 	stored   *binding.Record // as the store has it: at most confirmations behind
@@ -103,6 +117,8 @@ type item struct {
 	yielded bool
 
 	intent *Intent
+	// looked is when the fleet of the last decision was taken.
+	looked time.Time
 	demand demand
 	Fit
 	remarks  map[string]Remark
@@ -125,6 +141,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		options: options, queue: queue.New(), items: map[object.Key]*item{}, peers: map[string]peer{}, held: map[place]*occupancy{},
 		uses: map[object.Key]map[object.Key]*Use{}, groups: map[group]map[object.Key][]schedule.Target{}, hungry: map[object.Key]int32{},
 		unplaced: map[object.Key]offer{}, unreserved: map[object.Key]bool{}, sharing: sharing{claims: map[slot][]claim{}},
+		guard: guard{marked: map[object.Key]map[binding.Deselection]int{}, stir: make(chan struct{}, 1)},
 	}
 	e.start = func(run func(context.Context)) context.CancelFunc {
 		ctx, stop := context.WithCancel(ctx)
@@ -150,6 +167,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 // group in sources belong to that Source, and all others to templates.
 func (e *Engine) Run(ctx context.Context, templates Templates, sources map[string]Source) {
 	e.templates, e.sources, e.started = templates, sources, time.Now()
+	e.running.Go(func() { e.watchRemovals(ctx) })
 	e.queue.Run(ctx, workers, e.sync)
 	e.running.Wait()
 }
@@ -204,6 +222,9 @@ func (e *Engine) sync(ctx context.Context, key object.Key) time.Duration {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.queue.Add(queue.Fresh, p.waiters...)
+	if p.rethink {
+		p.rethinks++
+	}
 	p.busy, p.waiters, p.yielded = false, nil, errors.Is(err, errNotItsTurn)
 	if err != nil {
 		p.stale, p.priority = true, max(p.priority, p.urgency)
@@ -237,7 +258,10 @@ func (e *Engine) begin(key object.Key) *pass {
 	if it == nil {
 		return nil
 	}
-	p := &pass{Engine: e, item: it, key: key, source: cmp.Or(e.sources[key.Group], Source(e.templates)), fleet: e.snapshot(), now: time.Now(), urgency: it.priority, asked: it.rebalance, before: it.record}
+	p := &pass{
+		Engine: e, item: it, key: key, source: cmp.Or(e.sources[key.Group], Source(e.templates)), fleet: e.snapshot(), now: time.Now(),
+		urgency: it.priority, asked: it.rebalance, before: it.record, ruled: it.rulings, halted: e.paused,
+	}
 	if p.rethink = it.stale || !it.due.IsZero() && !p.now.Before(it.due); p.rethink {
 		it.demand = e.demandFor(key)
 	}

@@ -99,7 +99,7 @@ func (s *situation) evictions(d *decision) map[string]eviction {
 // sitOutDrain tells whoever drains a cluster why a copy that is never evicted will not move.
 func (s *situation) sitOutDrain(d *decision, why string) {
 	for _, name := range s.fleet.troubled {
-		if slices.ContainsFunc(s.fleet.peers[name].state.Taints, func(t corev1.Taint) bool { return t.Key == atoll.DrainTaint }) {
+		if s.fleet.peers[name].draining() {
 			d.remark(name, Remark{Text: "is being drained, but " + atoll.Stays + ": " + why})
 		}
 	}

@@ -48,6 +48,16 @@ type peer struct {
 	reached bool
 	// connected is when the engine last heard of the member, or of a new connection to it.
 	connected time.Time
+	// relabelled is when the engine last saw a change in what selectors go by.
+	relabelled time.Time
+}
+
+func (p peer) draining() bool {
+	return slices.ContainsFunc(p.state.Taints, func(t corev1.Taint) bool { return t.Key == atoll.DrainTaint })
+}
+
+func selectsAlike(a, b *cluster.Cluster) bool {
+	return maps.Equal(a.Labels, b.Labels) && a.Spec.Provider == b.Spec.Provider && a.Spec.Region == b.Spec.Region && slices.Equal(a.Spec.Zones, b.Spec.Zones)
 }
 
 // notReady goes by the taint, which holds across a restart of the hub.
@@ -65,6 +75,8 @@ type fleet struct {
 	cutOff bool
 	// reconnected is when that last ended.
 	reconnected time.Time
+	// relabelled is the latest of the peers'.
+	relabelled time.Time
 }
 
 func (f *fleet) cluster(name string) *schedule.Cluster {
@@ -104,6 +116,9 @@ func (e *Engine) SetMember(members Members, name string, state *member.State) {
 		p.purge = state.Cluster.Annotations[atoll.PurgeAnnotation] == "true"
 		if !known || state.Conn != before.state.Conn {
 			p.connected = time.Now()
+		}
+		if known && !selectsAlike(before.state.Cluster, state.Cluster) {
+			p.relabelled = time.Now()
 		}
 		p.connect(before.state)
 		if p.leaving && !before.leaving {
@@ -147,6 +162,9 @@ func (e *Engine) snapshot() *fleet {
 		}
 		if e.peers[name].notReady() || slices.ContainsFunc(state.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) {
 			e.fleet.troubled = append(e.fleet.troubled, name)
+		}
+		if at := e.peers[name].relabelled; at.After(e.fleet.relabelled) {
+			e.fleet.relabelled = at
 		}
 		spec := &state.Cluster.Spec
 		e.fleet.clusters = append(e.fleet.clusters, schedule.Cluster{

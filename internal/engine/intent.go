@@ -41,7 +41,9 @@ type Intent struct {
 	Source binding.Source
 	// Generation is that of the source, which the manifests reflect.
 	Generation int64
-	Rules      binding.Rules
+	// Labels are the source's own, by which a RolloutPolicy may select it.
+	Labels map[string]string
+	Rules  binding.Rules
 	// Pin, if set, names the clusters in place of the placement in Rules.
 	Pin *Pin
 	// Manifests are the objects that each chosen cluster is to hold, before Overrides, in order

@@ -99,5 +99,6 @@ func (e *Engine) setRecord(key object.Key, it *item, next *binding.Record) {
 	e.count(it.record, -1)
 	e.indexUses(key, it.record, next)
 	e.indexGroups(key, it.record, next)
+	e.indexMarks(key, it, next)
 	it.record = next
 }

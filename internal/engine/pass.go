@@ -32,6 +32,9 @@ type pass struct {
 	pressing bool
 	// offered is the room that this pass decided on.
 	offered offer
+	// ruled and halted are the guard's rulings and the engine's pause, as the pass found them.
+	ruled  rulings
+	halted bool
 }
 
 func (p *pass) run(ctx context.Context) (time.Duration, error) {
@@ -77,6 +80,7 @@ func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
 		last: p.record, intent: intent, fleet: p.fleet, now: p.now,
 		rank:   func(at slot) int32 { return p.sharing.nextRank(at, p.key) },
 		demand: p.demand, rebalance: p.asked, statuses: p.statuses, grown: p.grown && intent == p.intent,
+		guarded: p.options.RemovalThreshold > 0, rulings: p.ruled, looked: p.looked, edited: p.intent == nil || p.intent.Generation != intent.Generation,
 	}
 	if s.room, err = p.room(intent); err != nil {
 		return err
@@ -101,6 +105,7 @@ func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
 		}
 	}
 	p.intent, p.Fit, p.remarks, p.tailored, p.due = intent, d.Fit, d.remarks, tailored, earliest(p.due, d.due)
+	p.looked = p.now
 	p.mu.Lock()
 	if delete(p.unplaced, p.key); takesRoom(intent) && d.Reason != "" {
 		p.unplaced[p.key] = p.offered

@@ -13,6 +13,10 @@ type Pin struct {
 	Targets []schedule.Target
 	// Fit, if it has a Reason, leaves the last decision standing in place of Targets.
 	Fit
+	// Bound names what else decides the placement, such as a FederatedNamespace, for when the removal guard must say why it changed.
+	Bound string
+	// Deletion says that the clusters were lost by the deletion of that, which the guard does not hold.
+	Deletion bool
 }
 
 func (s *situation) pin(d *decision) {

@@ -49,7 +49,7 @@ func apiHooks(engine *propagation) controlplane.Hooks {
 			if err != nil {
 				return err
 			}
-			return registry.Install(server, stored, engine.storage())
+			return registry.Install(server, append(engine.storage(), stored)...)
 		},
 		Builtin: storeAsTemplates,
 		Admission: func(authz authorizer.Authorizer) admission.Interface {

@@ -44,7 +44,10 @@ func newPropagation(options Options) *propagation {
 	agents := newAgents()
 	return &propagation{
 		board: computed.NewBoard(), agents: agents,
-		features: features{agents.feature(), newView(), newProxy(), newWorks(), newKubeFed(options), newFederated(options), newServices()},
+		features: features{
+			agents.feature(), newView(), newProxy(), newWorks(), newWorkSets(), newKubeFed(options), newFederated(options), newServices(),
+			newRollouts(), newHolds(options), newInsight(), newRecovery(), newObserving(),
+		},
 	}
 }
 
@@ -54,8 +57,12 @@ func (p *propagation) admission(authz authorizer.Authorizer) admission.Interface
 }
 
 // storage returns the resources that are computed rather than stored.
-func (p *propagation) storage() registry.Resources {
-	return p.board.Resources()
+func (p *propagation) storage() []registry.Resources {
+	all := []registry.Resources{p.board.Resources()}
+	for _, f := range p.features {
+		all = append(all, f.computed)
+	}
+	return all
 }
 
 // policyWritten is called after each create or update of a policy, before the response is sent.
@@ -73,9 +80,15 @@ func (p *propagation) start(ctx context.Context, plane *controlplane.Plane, iden
 		return nil, err
 	}
 	renderer := render.Renderer{Identity: identity, Defaults: withDefaults}
-	placer, err := engine.New(ctx, engine.Options{
+	options := engine.Options{
 		Store: binding.Store{KV: plane.Store()}, Renderer: renderer, Deliverer: p.agents.deliverer, Publish: p.board.Publish,
-	})
+	}
+	for _, f := range p.features {
+		if f.tune != nil {
+			f.tune(&options)
+		}
+	}
+	placer, err := engine.New(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -114,6 +127,13 @@ func (p *propagation) start(ctx context.Context, plane *controlplane.Plane, iden
 	for _, f := range p.features {
 		if f.start != nil {
 			if err := f.start(ctx, hub); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, f := range p.features {
+		if f.lead != nil {
+			if err := f.lead(ctx, &term{hub: hub, engine: placer, tasks: running}); err != nil {
 				return nil, err
 			}
 		}

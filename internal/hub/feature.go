@@ -14,6 +14,7 @@ import (
 	"atoll.dev/atoll/internal/controlplane"
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/member"
+	"atoll.dev/atoll/internal/registry"
 	"atoll.dev/atoll/internal/render"
 )
 
@@ -31,6 +32,22 @@ type feature struct {
 	holds func(name string) bool
 	// start returns once the feature is ready, without waiting for any member.
 	start func(ctx context.Context, hub *runningHub) error
+
+	// computed are resources that are not stored. Only the leader can answer for them.
+	computed registry.Resources
+	// tune edits the options of a term's engine.
+	tune func(*engine.Options)
+	// lead is like start, for what only the leader does. Its context ends with the term.
+	lead func(ctx context.Context, term *term) error
+}
+
+// term is one replica's time as the leader, which alone runs the engine and writes of its own accord.
+type term struct {
+	hub *runningHub
+	// engine is run once every feature leads.
+	engine *engine.Engine
+	// tasks are waited for when the term ends.
+	tasks *sync.WaitGroup
 }
 
 // runningHub is what features are started with.

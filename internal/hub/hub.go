@@ -25,6 +25,8 @@ type Options struct {
 	Advertise       []string
 	// KubeFedNamespace, if set, confines KubeFed's kinds to that namespace, as KubeFed's limited scope does.
 	KubeFedNamespace string
+	// RemovalThreshold is as in engine.Options.
+	RemovalThreshold int
 	// Out gets one line when the hub is ready.
 	Out io.Writer
 }

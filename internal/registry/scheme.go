@@ -13,6 +13,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/api/karmada/apps"
 	"atoll.dev/atoll/api/karmada/binding"
 	"atoll.dev/atoll/api/karmada/cluster"
@@ -28,7 +29,7 @@ import (
 // groupVersions has each group's preferred version before its others.
 var groupVersions = []schema.GroupVersion{
 	policy.GroupVersion, cluster.GroupVersion, binding.GroupVersion, work.GroupVersion, config.GroupVersion, apps.GroupVersion,
-	search.GroupVersion, schema.GroupVersion(workv1.GroupVersion), core.GroupVersion, scheduling.GroupVersion,
+	search.GroupVersion, schema.GroupVersion(workv1.GroupVersion), core.GroupVersion, scheduling.GroupVersion, v1alpha1.GroupVersion,
 }
 
 var (
@@ -41,7 +42,7 @@ func NewScheme() *runtime.Scheme {
 	s := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
 		policy.AddToScheme, cluster.AddToScheme, binding.AddToScheme, work.AddToScheme, config.AddToScheme, apps.AddToScheme,
-		search.AddToScheme, workv1.Install, core.AddToScheme, scheduling.AddToScheme,
+		search.AddToScheme, workv1.Install, core.AddToScheme, scheduling.AddToScheme, v1alpha1.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(s))
 	return s

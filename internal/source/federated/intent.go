@@ -7,6 +7,7 @@ import (
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/policy"
+	api "atoll.dev/atoll/api/kubefed/federated"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine"
@@ -83,6 +84,9 @@ func (t *subject) present(ctx context.Context, last *binding.Record) (*engine.In
 	}
 
 	intent := t.asking(a, last)
+	if t.Namespace != "" && !t.isNamespace() {
+		intent.Pin.Bound, intent.Pin.Deletion = api.NamespaceKind+" "+t.Namespace, b.deleted
+	}
 	switch {
 	case t.isNamespace() && !t.placesNamespace():
 		intent.Manifests, intent.Handling, intent.Orphans = nil, nil, orphanAll
@@ -113,7 +117,7 @@ func (t *subject) asking(a allotment, last *binding.Record) *engine.Intent {
 	c := t.content
 	t.verdict = a.verdict
 	intent := &engine.Intent{
-		Source: binding.Source{Ref: t.Ref, UID: t.UID, Revision: a.revision}, Generation: t.Generation,
+		Source: binding.Source{Ref: t.Ref, UID: t.UID, Revision: a.revision}, Generation: t.Generation, Labels: t.Labels,
 		Rules: binding.Rules{Adopt: t.adopts(), Divided: a.divided}, Pin: a.pin(last),
 		Overrides: tailoring{c, a.divided},
 	}

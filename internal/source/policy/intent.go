@@ -138,7 +138,7 @@ func (t *template) asking(manifest *render.Template, rules binding.Rules) *engin
 	}
 	intent := &engine.Intent{
 		Source:     binding.Source{Ref: manifest.Ref, UID: t.UID, Revision: manifest.Digest},
-		Generation: t.Generation, Rules: rules, Manifests: []*render.Manifest{manifest.Manifest}, Workload: manifest.Workload,
+		Generation: t.Generation, Labels: t.Labels, Rules: rules, Manifests: []*render.Manifest{manifest.Manifest}, Workload: manifest.Workload,
 		Overrides: t.source.overrides.setFor(t.kind.subject(t.Ref.Key(), t.Ref.Version, t.Labels)),
 		Settled:   manifest.Rules.Finished(t.Object),
 	}

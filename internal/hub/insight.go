@@ -1,0 +1,5 @@
+package hub
+
+func newInsight() feature {
+	return feature{}
+}

@@ -1,0 +1,5 @@
+package hub
+
+func newObserving() feature {
+	return feature{}
+}

@@ -1,0 +1,5 @@
+package hub
+
+func newRecovery() feature {
+	return feature{}
+}

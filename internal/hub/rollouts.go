@@ -1,0 +1,5 @@
+package hub
+
+func newRollouts() feature {
+	return feature{}
+}

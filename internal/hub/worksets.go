@@ -1,0 +1,5 @@
+package hub
+
+func newWorkSets() feature {
+	return feature{}
+}
