@@ -22,5 +22,9 @@ func newWorks() feature {
 			hub.sources[workv1.GroupName] = source
 			return source.Start(ctx, manifestwork.Options{Hub: hub.config, Renderer: hub.renderer, Wake: hub.engine.Wake, Recheck: hub.fleet.Recheck}, &hub.tasks)
 		},
+		lead: func(ctx context.Context, term *term) error {
+			source.Lead(ctx, term.tasks)
+			return nil
+		},
 	}
 }

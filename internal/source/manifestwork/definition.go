@@ -48,8 +48,8 @@ func lacksDefinition(state *member.State) bool {
 
 // needDefinition is called for the members that have works, so that no other is given it.
 func (s *Source) needDefinition(state *member.State) {
-	if lacksDefinition(state) {
-		s.definitions.Add(queue.Routine, clusters.Key("", state.Cluster.Name))
+	if t := s.term.Load(); t != nil && lacksDefinition(state) {
+		t.definitions.Add(queue.Routine, clusters.Key("", state.Cluster.Name))
 	}
 }
 

@@ -130,7 +130,7 @@ func decodeManifests(spec *workv1.ManifestWorkSpec) (trees []object.Tree, err er
 
 func emptyIntent(work *custody.Object, spec *workv1.ManifestWorkSpec, last *binding.Record) *engine.Intent {
 	intent := &engine.Intent{
-		Source: binding.Source{Ref: work.Ref, UID: work.UID}, Generation: work.Generation,
+		Source: binding.Source{Ref: work.Ref, UID: work.UID}, Generation: work.Generation, Labels: work.Labels,
 		Rules: binding.Rules{Executor: Executor(spec)}, Pin: &engine.Pin{Targets: []schedule.Target{{Name: work.Namespace}}},
 		Handling: map[object.Key]engine.Handling{}, Orphans: orphans(spec),
 	}

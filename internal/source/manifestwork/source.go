@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -37,15 +38,14 @@ type Options struct {
 
 // Source implements engine.Source. It hears of members and answers admission before it is started.
 type Source struct {
-	// started is closed once the fields from options to reserveNow are set.
+	// started is closed once the fields from options to namespaces are set.
 	started    chan struct{}
 	options    Options
 	hub        mirror.Client
 	works      *mirror.Mirror
 	namespaces *mirror.Mirror
-	// reservations and definitions hold the clusters that may lack a namespace, or the kind of receipts.
-	reservations, definitions *queue.Queue
-	reserveNow                func(cluster string)
+	// term is nil unless this replica leads.
+	term atomic.Pointer[term]
 
 	pacer custody.Pacer
 
@@ -77,36 +77,23 @@ func New() *Source {
 	}
 }
 
-// Start must follow the first state of every stored Cluster. It adds its loops to tasks, and they end with ctx.
+// Start only watches. It must follow the first state of every stored Cluster. It adds its loops to tasks, and they end with ctx.
 func (s *Source) Start(ctx context.Context, options Options, tasks *sync.WaitGroup) (err error) {
 	if s.hub, err = mirror.NewClient(options.Hub); err != nil {
 		return fmt.Errorf("connect to the hub: %w", err)
 	}
-	s.options, s.reservations, s.definitions = options, queue.New(), queue.New()
+	s.options = options
 	s.works = &mirror.Mirror{Client: s.hub, Resource: works, Sight: func(error) {}, Changed: func(before, after *object.Object) {
 		work := cmp.Or(after, before)
 		options.Wake(custody.PriorityOf(before, after), works.Key(work.Namespace, work.Name))
 	}}
 	s.namespaces = &mirror.Mirror{Client: s.hub, Resource: namespaces, Sight: func(error) {}, Changed: func(before, after *object.Object) {
-		if name := cmp.Or(after, before).Name; s.member(name) != nil {
-			s.reservations.Add(queue.Routine, clusters.Key("", name))
+		if name, t := cmp.Or(after, before).Name, s.term.Load(); t != nil && s.member(name) != nil {
+			t.reservations.Add(queue.Routine, clusters.Key("", name))
 		}
 	}}
-	s.reserveNow = func(cluster string) {
-		if key := clusters.Key("", cluster); s.reserve(ctx, key) > 0 {
-			s.reservations.Add(queue.Routine, key)
-		}
-	}
 	tasks.Go(func() { s.works.Run(ctx) })
 	tasks.Go(func() { s.namespaces.Run(ctx) })
-	tasks.Go(func() { s.reservations.Run(ctx, 1, s.reserve) })
-	tasks.Go(func() { s.definitions.Run(ctx, definers, s.define) })
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for name := range s.members {
-		s.reservations.Add(queue.Backlog, clusters.Key("", name))
-	}
 	close(s.started)
 	return nil
 }
@@ -121,13 +108,9 @@ func (s *Source) SetMember(name string, state *member.State) {
 	}
 	s.mu.Unlock()
 
-	select {
-	case <-s.started:
-		if state != nil && (before == nil || before.Cluster.UID != state.Cluster.UID) {
-			// Before the Cluster can be Ready, so that a work may follow a join at once.
-			s.reserveNow(name)
-		}
-	default:
+	if t := s.term.Load(); t != nil && state != nil && (before == nil || before.Cluster.UID != state.Cluster.UID) {
+		// Before the Cluster can be Ready, so that a work may follow a join at once.
+		t.reserveNow(name)
 	}
 }
 
