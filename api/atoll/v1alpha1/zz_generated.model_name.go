@@ -6,6 +6,21 @@
 package v1alpha1
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ClusterPlacementSummary) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ClusterPlacementSummary"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ClusterPlacementSummaryList) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ClusterPlacementSummaryList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in CopyGroup) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.CopyGroup"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Hold) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.Hold"
 }
@@ -28,4 +43,19 @@ func (in HoldList) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in ObjectRef) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.ObjectRef"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PlacementSummary) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.PlacementSummary"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PlacementSummaryList) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.PlacementSummaryList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Summary) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Summary"
 }
