@@ -17,8 +17,9 @@ func newUncordon() *cobra.Command {
 }
 
 func cordonCommand(verb, short string, change func(*join.Hub, context.Context, string) (bool, error)) *cobra.Command {
-	cmd := &cobra.Command{Use: verb + " NAME", Short: short, Args: oneMember}
+	cmd := &cobra.Command{Use: verb + " NAME", Short: short, Example: "  atoll " + verb + " paris", Args: oneMember}
 	hubFlags := addHubFlags(cmd)
+	cmd.ValidArgsFunction = hubFlags.completeMember
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		hub, err := hubFlags.membership(cmd.Context())
 		if err != nil {

@@ -30,9 +30,11 @@ func newDrain() *cobra.Command {
 Each copy keeps running until its replacement is healthy. One that has nowhere to go stays,
 as does a workload with volume claims whose policy has no failover. The command lists what stays.
 The hub goes on draining if the command is interrupted or times out.`,
-		Args: oneMember,
+		Example: "  atoll drain paris\n  atoll drain paris --timeout 1h",
+		Args:    oneMember,
 	}
 	hubFlags := addHubFlags(cmd)
+	cmd.ValidArgsFunction = hubFlags.completeMember
 	timeout := cmd.Flags().Duration("timeout", 10*time.Minute, "how long to wait for the copies to leave")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -27,7 +27,9 @@ func addHubFlags(cmd *cobra.Command) *hubFlags {
 	cmd.Flag("kubeconfig").Usage = "the hub's kubeconfig (default $KUBECONFIG, then ~/.kube/config)"
 	cmd.Flag("context").Usage = "the hub's context in that kubeconfig"
 	cmd.Flag("namespace").Usage = "the namespace on the hub"
-	return &hubFlags{f}
+	hub := &hubFlags{f}
+	hub.completeFlags(cmd)
+	return hub
 }
 
 // connect returns the client configuration of the hub, having checked that a hub answers there.

@@ -21,8 +21,9 @@ import (
 
 func newImport() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "import",
-		Short: "Move in from another control plane",
+		Use:     "import",
+		Short:   "Move in from another control plane",
+		Example: "  atoll import kubefed --from host.kubeconfig",
 		RunE: func(*cobra.Command, []string) error {
 			return errors.New("KubeFed is what can be imported, as in: atoll import kubefed --from KUBECONFIG")
 		},
@@ -39,7 +40,8 @@ func newImportKubeFed() *cobra.Command {
 from propagating, and take over the members' objects in place. No Pod is restarted.
 
 It shows what it will do and asks first. Running it again finishes what is left, and overwrites nothing on the hub.`,
-		Args: cobra.NoArgs,
+		Example: "  atoll import kubefed --from host.kubeconfig --dry-run\n  atoll import kubefed --from host.kubeconfig --yes",
+		Args:    cobra.NoArgs,
 	}
 	var options importer.Options
 	hubFlags := addHubFlags(cmd)

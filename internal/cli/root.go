@@ -21,30 +21,57 @@ func Main() int {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	if err := newRoot().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "atoll:", phrase.Line(err.Error()))
-		return 1
+	cmd, err := newRoot().ExecuteContextC(ctx)
+	if err == nil {
+		return 0
 	}
-	return 0
+	if text := err.Error(); text != "" {
+		fmt.Fprintln(os.Stderr, "atoll:", phrase.Line(text))
+	}
+	return exitCode(cmd, err)
+}
+
+// An exitCoder is an error that ends the process with a code of its own.
+type exitCoder interface {
+	error
+	ExitCode() int
+}
+
+func exitCode(cmd *cobra.Command, err error) int {
+	if coded, ok := err.(exitCoder); ok { //nolint:errorlint // A wrapped one is some child process's.
+		return coded.ExitCode()
+	}
+	// For plan, as for kubectl diff, 1 means that there are differences, so a bad flag must not give it.
+	if cmd.Name() == "plan" {
+		return 2
+	}
+	return 1
 }
 
 func newRoot() *cobra.Command {
 	// Cobra adopts the global flags, where Kubernetes' packages have registered their own.
 	pflag.CommandLine = pflag.NewFlagSet("atoll", pflag.ContinueOnError)
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "atoll",
 		Short:         "Run many Kubernetes clusters as one",
+		Example:       "  atoll demo\n  atoll serve --data-dir ./hub\n  source <(atoll completion bash)",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		newDemo(), newSandbox(), newServe(),
-		newJoin(), newUnjoin(), newCordon(), newUncordon(), newDrain(),
-		newToken(), newAgent(),
-		newStatus(), newKubeconfig(),
-		newAdopt(), newRelease(), newImport(),
-		newWhy(), newPlan(), newRollout(), newApprove(), newDashboard(),
-		newBackup(), newRestore(), newResume(), newRotate(), newDoctor(), newVersion(),
-	)
+	addGroup(root, "Starting", newDemo(), newServe(), newAgent(), newKubeconfig())
+	addGroup(root, "Members", newJoin(), newToken(), newUnjoin(), newCordon(), newUncordon(), newDrain())
+	addGroup(root, "Looking", newStatus(), newWhy(), newPlan(), newDashboard())
+	addGroup(root, "Changing", newRollout(), newApprove(), newAdopt(), newRelease(), newImport())
+	addGroup(root, "Operating", newDoctor(), newBackup(), newRestore(), newResume(), newRotate())
+	root.AddCommand(newSandbox(), newVersion())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }

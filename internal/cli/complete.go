@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+
+	"atoll.dev/atoll/internal/phrase"
+)
+
+// A shell is waiting, so completions give up soon, and say nothing of why.
+const (
+	completionTimeout = 3 * time.Second
+	mostCompletions   = 5000
+)
+
+// completeFlags covers the flags of addHubFlags.
+func (f *hubFlags) completeFlags(cmd *cobra.Command) {
+	_ = cmd.RegisterFlagCompletionFunc("namespace", f.completeAny("namespaces"))
+	_ = cmd.RegisterFlagCompletionFunc("context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		config, _ := f.ToRawKubeConfigLoader().RawConfig()
+		return starting(typed, slices.Collect(maps.Keys(config.Contexts))), cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+// completeMember completes a command's one argument with a member's name.
+func (f *hubFlags) completeMember(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return f.completeAny("clusters.cluster.karmada.io")(cmd, args, typed)
+}
+
+// completeAny completes with the names of a resource's objects, such as "holds.atoll.dev".
+func (f *hubFlags) completeAny(resource string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return starting(typed, f.names(cmd.Context(), resource, "")), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeObject completes KIND/NAME: first the kind with its slash, then the name.
+func (f *hubFlags) completeObject(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if kind, _, named := strings.Cut(typed, "/"); named {
+		return starting(typed, f.names(cmd.Context(), kind, kind+"/")), cobra.ShellCompDirectiveNoFileComp
+	}
+	return starting(typed, f.kinds(cmd.Context())), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}
+
+func (f *hubFlags) kinds(ctx context.Context) (kinds []string) {
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	if _, err := f.connect(ctx); err != nil {
+		return nil
+	}
+	client, err := f.ToDiscoveryClient()
+	if err != nil {
+		return nil
+	}
+	lists, _ := client.ServerPreferredResources()
+	for _, list := range lists {
+		for _, resource := range list.APIResources {
+			if slices.Contains(resource.Verbs, "list") {
+				kinds = append(kinds, strings.ToLower(resource.Kind)+"/")
+			}
+		}
+	}
+	return kinds
+}
+
+func (f *hubFlags) names(ctx context.Context, resource, prefix string) (names []string) {
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	list, err := f.listMetadata(ctx, schema.ParseGroupResource(strings.ToLower(resource)))
+	if err != nil {
+		return nil
+	}
+	for i := range list.Items {
+		names = append(names, prefix+list.Items[i].Name)
+	}
+	return names
+}
+
+func (f *hubFlags) listMetadata(ctx context.Context, resource schema.GroupResource) (*metav1.PartialObjectMetadataList, error) {
+	config, err := f.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mapper, err := f.ToRESTMapper()
+	if err != nil {
+		return nil, err
+	}
+	kind, err := mapper.KindFor(resource.WithVersion(""))
+	if err != nil {
+		return nil, err
+	}
+	mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if err != nil {
+		return nil, err
+	}
+	var namespace string
+	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+		if namespace, _, err = f.ToRawKubeConfigLoader().Namespace(); err != nil {
+			return nil, err
+		}
+	}
+	client, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return client.Resource(mapping.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: mostCompletions})
+}
+
+// starting returns the words that begin as typed. Some completion scripts let the shell expand a word,
+// and RBAC objects may be named anything, so a name that is not plain is left out.
+func starting(typed string, words []string) []string {
+	slices.Sort(words)
+	return slices.DeleteFunc(slices.Compact(words), func(word string) bool {
+		return !strings.HasPrefix(word, typed) || word != phrase.Line(word) || strings.ContainsAny(word, " $`\"'\\;&|<>(){}[]*?!~#")
+	})
+}
