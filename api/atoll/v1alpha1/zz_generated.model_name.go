@@ -6,6 +6,11 @@
 package v1alpha1
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Checkup) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Checkup"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in ClusterPlacementSummary) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.ClusterPlacementSummary"
 }
@@ -18,6 +23,16 @@ func (in ClusterPlacementSummaryList) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in CopyGroup) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.CopyGroup"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Finding) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Finding"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Handover) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Handover"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -46,6 +61,11 @@ func (in ObjectRef) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PendingChange) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.PendingChange"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in PlacementSummary) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.PlacementSummary"
 }
@@ -53,6 +73,26 @@ func (in PlacementSummary) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in PlacementSummaryList) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.PlacementSummaryList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Recovery) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Recovery"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Resumption) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Resumption"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Stray) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Stray"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in StraySearch) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.StraySearch"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

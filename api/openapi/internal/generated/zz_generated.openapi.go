@@ -22,16 +22,24 @@ import (
 
 func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenAPIDefinition {
 	return map[string]common.OpenAPIDefinition{
+		v1alpha1.Checkup{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Checkup(ref),
 		v1alpha1.ClusterPlacementSummary{}.OpenAPIModelName():            schema_atoll_api_atoll_v1alpha1_ClusterPlacementSummary(ref),
 		v1alpha1.ClusterPlacementSummaryList{}.OpenAPIModelName():        schema_atoll_api_atoll_v1alpha1_ClusterPlacementSummaryList(ref),
 		v1alpha1.CopyGroup{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_CopyGroup(ref),
+		v1alpha1.Finding{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Finding(ref),
+		v1alpha1.Handover{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_Handover(ref),
 		v1alpha1.Hold{}.OpenAPIModelName():                               schema_atoll_api_atoll_v1alpha1_Hold(ref),
 		v1alpha1.HoldApproval{}.OpenAPIModelName():                       schema_atoll_api_atoll_v1alpha1_HoldApproval(ref),
 		v1alpha1.HoldCause{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_HoldCause(ref),
 		v1alpha1.HoldList{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_HoldList(ref),
 		v1alpha1.ObjectRef{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_ObjectRef(ref),
+		v1alpha1.PendingChange{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_PendingChange(ref),
 		v1alpha1.PlacementSummary{}.OpenAPIModelName():                   schema_atoll_api_atoll_v1alpha1_PlacementSummary(ref),
 		v1alpha1.PlacementSummaryList{}.OpenAPIModelName():               schema_atoll_api_atoll_v1alpha1_PlacementSummaryList(ref),
+		v1alpha1.Recovery{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_Recovery(ref),
+		v1alpha1.Resumption{}.OpenAPIModelName():                         schema_atoll_api_atoll_v1alpha1_Resumption(ref),
+		v1alpha1.Stray{}.OpenAPIModelName():                              schema_atoll_api_atoll_v1alpha1_Stray(ref),
+		v1alpha1.StraySearch{}.OpenAPIModelName():                        schema_atoll_api_atoll_v1alpha1_StraySearch(ref),
 		v1alpha1.Summary{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Summary(ref),
 		apps.ObjectReference{}.OpenAPIModelName():                        schema_atoll_api_karmada_apps_ObjectReference(ref),
 		apps.ObservedWorkload{}.OpenAPIModelName():                       schema_atoll_api_karmada_apps_ObservedWorkload(ref),
@@ -153,6 +161,82 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		scheduling.PreferenceStatus{}.OpenAPIModelName():                 schema_atoll_api_kubefed_scheduling_PreferenceStatus(ref),
 		scheduling.ReplicaSchedulingPreference{}.OpenAPIModelName():      schema_atoll_api_kubefed_scheduling_ReplicaSchedulingPreference(ref),
 		scheduling.ReplicaSchedulingPreferenceList{}.OpenAPIModelName():  schema_atoll_api_kubefed_scheduling_ReplicaSchedulingPreferenceList(ref),
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Checkup(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Checkup is what the hub finds when it examines itself and its members, which it does on each read.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"version": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Version is the hub's release.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"time": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Time is the hub's clock as it answered.",
+							Ref:         ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+					"members": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Members counts those that were examined.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"findings": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Findings are empty if all is well.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.Finding{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"version", "time", "members", "findings"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.Finding{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta", "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
 	}
 }
 
@@ -302,6 +386,113 @@ func schema_atoll_api_atoll_v1alpha1_CopyGroup(ref common.ReferenceCallback) com
 				Required: []string{"state", "clusters"},
 			},
 		},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Finding(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Finding is something wrong, and what to do about it.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"fault": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Fault tells what needs mending now from a warning.",
+							Default:     false,
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"check": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Check names what was looked at, and is the same in every release.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"cluster": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Cluster is empty for a finding about the hub.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+					"advice": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+				},
+				Required: []string{"fault", "check", "message", "advice"},
+			},
+		},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Handover(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Handover adopts or releases a Stray, when it is posted to the Recovery's handover subresource.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"stray": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.Stray{}.OpenAPIModelName()),
+						},
+					},
+					"adopt": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Adopt puts the object, as it is, in a new ManifestWork. Otherwise it loses the hub's marks.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"work": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Work is set in the answer, to the name of that ManifestWork in the cluster's namespace.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"stray"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.Stray{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"},
 	}
 }
 
@@ -557,6 +748,50 @@ func schema_atoll_api_atoll_v1alpha1_ObjectRef(ref common.ReferenceCallback) com
 	}
 }
 
+func schema_atoll_api_atoll_v1alpha1_PendingChange(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PendingChange is a write to a member that waits for the end of the pause.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"action": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Action is delete, release, change or create.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"cluster": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+					"object": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+						},
+					},
+					"note": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Note is what else a person should know before allowing it.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"action", "cluster", "object"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ObjectRef{}.OpenAPIModelName()},
+	}
+}
+
 func schema_atoll_api_atoll_v1alpha1_PlacementSummary(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -644,6 +879,266 @@ func schema_atoll_api_atoll_v1alpha1_PlacementSummaryList(ref common.ReferenceCa
 		},
 		Dependencies: []string{
 			v1alpha1.PlacementSummary{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ListMeta"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Recovery(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Recovery says whether the hub was restored from a backup, and whether it is still paused.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"paused": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Paused means that nothing is written to any member.",
+							Default:     false,
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"backedUp": {
+						SchemaProps: spec.SchemaProps{
+							Description: "BackedUp is when the backup was taken. A hub that was never restored has neither time.",
+							Ref:         ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+					"restored": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Restored is when it was put back.",
+							Ref:         ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+				},
+				Required: []string{"paused"},
+			},
+		},
+		Dependencies: []string{
+			"k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta", "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Resumption(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Resumption is what resuming would do to the members. Reading the Recovery's resumption subresource works it out, and posting to it ends the pause.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"counts": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Counts has the number of copies for each action.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"integer"},
+										Format: "int32",
+									},
+								},
+							},
+						},
+					},
+					"changes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Changes are in order of harm, deletions first. At most 1,000 are listed.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.PendingChange{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"unseen": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Unseen are the clusters with copies that the hub cannot compare, or has yet to. More may change there.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"settling": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Settling says that the hub is still looking, so that asking again soon will tell more.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.PendingChange{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Stray(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Stray is an object that the hub made after its backup was taken. The hub never touches one unasked.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"cluster": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+					"object": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+						},
+					},
+					"uid": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+				},
+				Required: []string{"cluster", "object", "uid"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ObjectRef{}.OpenAPIModelName()},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_StraySearch(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "StraySearch lists the member objects that bear this hub's mark and that it has no record of. It is the Recovery's strays subresource.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"strays": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Type: []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.Stray{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"unsearched": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Unsearched are the clusters that may hold more, each with the reason.",
+							Type:        []string{"object"},
+							AdditionalProperties: &spec.SchemaOrBool{
+								Allows: true,
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"searching": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Searching says that some have yet to answer, so that asking again soon will tell more.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.Stray{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"},
 	}
 }
 
