@@ -17,6 +17,7 @@ import (
 	"atoll.dev/atoll/bench/internal/contest"
 	"atoll.dev/atoll/bench/internal/delivery"
 	"atoll.dev/atoll/bench/internal/report"
+	"atoll.dev/atoll/bench/internal/scale"
 	"atoll.dev/atoll/bench/internal/services"
 	"atoll.dev/atoll/bench/internal/view"
 )
@@ -35,6 +36,10 @@ func main() {
 		command("delivery", "Time Deployments on their way to every member", &delivery.Benchmark{}),
 		command("view", "Time lists of all the members' Pods", &view.Benchmark{}),
 		command("services", "Time a change of readiness on its way to every importer", &services.Benchmark{}),
+		sized("scale", "Measure one hub at size, on simulated members", measure),
+		sized("fleet", "Keep such a hub running, and print its kubeconfig", func(ctx context.Context, size scale.Size, program string) error {
+			return scale.Serve(ctx, os.Stdout, size, program)
+		}),
 	)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -62,6 +67,24 @@ func command(name, short string, b contest.Benchmark) *cobra.Command {
 	options.AddFlags(flags)
 	flags.StringVar(&file, "json", "", "also write every round's figures to this `file`")
 	return cmd
+}
+
+func sized(name, short string, run func(ctx context.Context, size scale.Size, program string) error) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
+	var size scale.Size
+	cmd.Flags().SortFlags = false
+	size.AddFlags(cmd.Flags())
+	program := cmd.Flags().String("atoll", "", "the atoll `program` to start (default: build ./cmd/atoll)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), size, *program) }
+	return cmd
+}
+
+func measure(ctx context.Context, size scale.Size, program string) error {
+	r, err := scale.Measure(ctx, size, program)
+	if r != nil {
+		fmt.Print(r.Markdown())
+	}
+	return err
 }
 
 func save(r *report.Report, file string) error {

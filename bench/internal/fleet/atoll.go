@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,7 +32,10 @@ var Clusters = schema.GroupVersionResource{Group: "cluster.karmada.io", Version:
 // An Atoll is a hub that the benchmark has started.
 type Atoll struct {
 	Hub
-	dir      string
+	launcher     *Launcher
+	dir, address string
+
+	mu       sync.Mutex
 	children []*child.Process // the hub, then its agents
 }
 
@@ -41,11 +45,12 @@ func (l *Launcher) Atoll(ctx context.Context, mode Mode, members []*Server) (*At
 	if err != nil {
 		return nil, err
 	}
-	server, process, err := l.serve(ctx, "atoll", filepath.Join(dir, "hub"), "serve", "--listen", child.FreeAddress())
+	address := child.FreeAddress()
+	server, process, err := l.serve(ctx, "atoll", filepath.Join(dir, "hub"), "serve", "--listen", address)
 	if err != nil {
 		return nil, err
 	}
-	a := &Atoll{Hub: Hub{Server: server}, dir: dir, children: []*child.Process{process}}
+	a := &Atoll{Hub: Hub{Server: server}, launcher: l, dir: dir, address: address, children: []*child.Process{process}}
 	for _, member := range members {
 		if err := l.join(ctx, a, mode, member); err != nil {
 			a.Stop()
@@ -63,14 +68,14 @@ func (l *Launcher) Atoll(ctx context.Context, mode Mode, members []*Server) (*At
 
 func (l *Launcher) join(ctx context.Context, a *Atoll, mode Mode, member *Server) error {
 	if mode == Push {
-		_, err := l.run(ctx, a.Server, "join", member.Name, "--member-kubeconfig", member.kubeconfig)
+		_, err := l.run(ctx, a.Server, "join", member.Name, "--member-kubeconfig", member.Kubeconfig)
 		return err
 	}
 	token, err := l.run(ctx, a.Server, "token", member.Name)
 	if err != nil {
 		return err
 	}
-	agent, err := l.start(ctx, filepath.Join(a.dir, "agent-"+member.Name), "agent", "--token", token, "--member-kubeconfig", member.kubeconfig)
+	agent, err := l.start(ctx, filepath.Join(a.dir, "agent-"+member.Name), "agent", "--token", token, "--member-kubeconfig", member.Kubeconfig)
 	if err != nil {
 		return fmt.Errorf("start the agent of %s: %w", member.Name, err)
 	}
@@ -96,6 +101,33 @@ func (a *Atoll) checkReady(ctx context.Context, name string) error {
 		return fmt.Errorf("cluster %s is not Ready", name)
 	}
 	return nil
+}
+
+// Run returns what an atoll command against the hub prints, even beside an error.
+func (a *Atoll) Run(ctx context.Context, args ...string) (string, error) {
+	return a.launcher.run(ctx, a.Server, args...)
+}
+
+// Restart kills the hub and starts it again. It does not wait for it to serve.
+func (a *Atoll) Restart(ctx context.Context) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.children[0].Kill()
+	process, err := a.launcher.start(ctx, filepath.Join(a.dir, "hub"), "serve", "--listen", a.address)
+	if err != nil {
+		return err
+	}
+	if a.children[0] = process; len(a.Processes) > 0 {
+		a.Processes[0] = process.PID()
+	}
+	return nil
+}
+
+// Resident is like that of its Processes, and may be called during a Restart.
+func (a *Atoll) Resident() (float64, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.Processes.Resident()
 }
 
 // Tail returns the last lines of the hub's log.

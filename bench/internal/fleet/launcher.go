@@ -67,13 +67,13 @@ func (l *Launcher) start(ctx context.Context, dir string, args ...string) (*chil
 // run returns what a command against a hub prints.
 func (l *Launcher) run(ctx context.Context, hub *Server, args ...string) (string, error) {
 	var complaint strings.Builder
-	cmd := exec.CommandContext(ctx, l.Program, append(args, "--kubeconfig", hub.kubeconfig)...)
+	cmd := exec.CommandContext(ctx, l.Program, append(args, "--kubeconfig", hub.Kubeconfig)...)
 	cmd.Stderr = &complaint
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("atoll %s: %w\n%s", strings.Join(args, " "), err, &complaint)
+		err = fmt.Errorf("atoll %s: %w\n%s", strings.Join(args, " "), err, &complaint)
 	}
-	return strings.TrimSpace(string(out)), nil
+	return strings.TrimSpace(string(out)), err
 }
 
 func (l *Launcher) build(ctx context.Context) error {

@@ -27,8 +27,10 @@ type Server struct {
 	Typed   kubernetes.Interface // protobuf
 	Dynamic dynamic.Interface    // JSON
 
-	metadata   metadata.Interface
-	kubeconfig string
+	// Kubeconfig is the path of its administrator's.
+	Kubeconfig string
+
+	metadata metadata.Interface
 }
 
 func connect(name, kubeconfig string) (*Server, error) {
@@ -42,7 +44,7 @@ func connect(name, kubeconfig string) (*Server, error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.WarningHandler = rest.NoWarnings{}
 
-	s := &Server{Name: name, URL: config.Host, kubeconfig: kubeconfig}
+	s := &Server{Name: name, URL: config.Host, Kubeconfig: kubeconfig}
 	if err := s.makeClients(config); err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", name, err)
 	}
