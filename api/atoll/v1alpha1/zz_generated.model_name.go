@@ -11,6 +11,11 @@ func (in Checkup) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ClusterChange) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ClusterChange"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in ClusterPlacementSummary) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.ClusterPlacementSummary"
 }
@@ -21,8 +26,18 @@ func (in ClusterPlacementSummaryList) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ClusterReason) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ClusterReason"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in CopyGroup) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.CopyGroup"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Explanation) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Explanation"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -56,6 +71,16 @@ func (in HoldList) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in HubChange) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.HubChange"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ObjectChange) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ObjectChange"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in ObjectRef) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.ObjectRef"
 }
@@ -76,8 +101,33 @@ func (in PlacementSummaryList) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Plan) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Plan"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PlanSpec) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.PlanSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PlanStatus) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.PlanStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PolicyVerdict) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.PolicyVerdict"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Recovery) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.Recovery"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ReplicaChange) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ReplicaChange"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
@@ -98,4 +148,9 @@ func (in StraySearch) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Summary) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.Summary"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Variant) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Variant"
 }

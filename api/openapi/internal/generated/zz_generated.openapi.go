@@ -23,24 +23,35 @@ import (
 func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenAPIDefinition {
 	return map[string]common.OpenAPIDefinition{
 		v1alpha1.Checkup{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Checkup(ref),
+		v1alpha1.ClusterChange{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_ClusterChange(ref),
 		v1alpha1.ClusterPlacementSummary{}.OpenAPIModelName():            schema_atoll_api_atoll_v1alpha1_ClusterPlacementSummary(ref),
 		v1alpha1.ClusterPlacementSummaryList{}.OpenAPIModelName():        schema_atoll_api_atoll_v1alpha1_ClusterPlacementSummaryList(ref),
+		v1alpha1.ClusterReason{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_ClusterReason(ref),
 		v1alpha1.CopyGroup{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_CopyGroup(ref),
+		v1alpha1.Explanation{}.OpenAPIModelName():                        schema_atoll_api_atoll_v1alpha1_Explanation(ref),
 		v1alpha1.Finding{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Finding(ref),
 		v1alpha1.Handover{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_Handover(ref),
 		v1alpha1.Hold{}.OpenAPIModelName():                               schema_atoll_api_atoll_v1alpha1_Hold(ref),
 		v1alpha1.HoldApproval{}.OpenAPIModelName():                       schema_atoll_api_atoll_v1alpha1_HoldApproval(ref),
 		v1alpha1.HoldCause{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_HoldCause(ref),
 		v1alpha1.HoldList{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_HoldList(ref),
+		v1alpha1.HubChange{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_HubChange(ref),
+		v1alpha1.ObjectChange{}.OpenAPIModelName():                       schema_atoll_api_atoll_v1alpha1_ObjectChange(ref),
 		v1alpha1.ObjectRef{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_ObjectRef(ref),
 		v1alpha1.PendingChange{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_PendingChange(ref),
 		v1alpha1.PlacementSummary{}.OpenAPIModelName():                   schema_atoll_api_atoll_v1alpha1_PlacementSummary(ref),
 		v1alpha1.PlacementSummaryList{}.OpenAPIModelName():               schema_atoll_api_atoll_v1alpha1_PlacementSummaryList(ref),
+		v1alpha1.Plan{}.OpenAPIModelName():                               schema_atoll_api_atoll_v1alpha1_Plan(ref),
+		v1alpha1.PlanSpec{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_PlanSpec(ref),
+		v1alpha1.PlanStatus{}.OpenAPIModelName():                         schema_atoll_api_atoll_v1alpha1_PlanStatus(ref),
+		v1alpha1.PolicyVerdict{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_PolicyVerdict(ref),
 		v1alpha1.Recovery{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_Recovery(ref),
+		v1alpha1.ReplicaChange{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_ReplicaChange(ref),
 		v1alpha1.Resumption{}.OpenAPIModelName():                         schema_atoll_api_atoll_v1alpha1_Resumption(ref),
 		v1alpha1.Stray{}.OpenAPIModelName():                              schema_atoll_api_atoll_v1alpha1_Stray(ref),
 		v1alpha1.StraySearch{}.OpenAPIModelName():                        schema_atoll_api_atoll_v1alpha1_StraySearch(ref),
 		v1alpha1.Summary{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Summary(ref),
+		v1alpha1.Variant{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Variant(ref),
 		apps.ObjectReference{}.OpenAPIModelName():                        schema_atoll_api_karmada_apps_ObjectReference(ref),
 		apps.ObservedWorkload{}.OpenAPIModelName():                       schema_atoll_api_karmada_apps_ObservedWorkload(ref),
 		apps.RebalancerSpec{}.OpenAPIModelName():                         schema_atoll_api_karmada_apps_RebalancerSpec(ref),
@@ -240,6 +251,74 @@ func schema_atoll_api_atoll_v1alpha1_Checkup(ref common.ReferenceCallback) commo
 	}
 }
 
+func schema_atoll_api_atoll_v1alpha1_ClusterChange(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ClusterChange is what would happen alike on some clusters.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"action": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+					"clusters": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Type: []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"replicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Replicas is set where the object has them, and they would change.",
+							Ref:         ref(v1alpha1.ReplicaChange{}.OpenAPIModelName()),
+						},
+					},
+					"diff": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Diff is a unified diff of what members are sent, with a Secret's values masked.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"withheld": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Withheld says why the diff is missing, or is only that of the template.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"waiting": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Waiting says why the change would not happen at once.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"action", "clusters"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ReplicaChange{}.OpenAPIModelName()},
+	}
+}
+
 func schema_atoll_api_atoll_v1alpha1_ClusterPlacementSummary(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -330,6 +409,101 @@ func schema_atoll_api_atoll_v1alpha1_ClusterPlacementSummaryList(ref common.Refe
 	}
 }
 
+func schema_atoll_api_atoll_v1alpha1_ClusterReason(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ClusterReason is all that some clusters have in common.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"clusters": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Clusters lacks those that hold no copy, if the caller may not list Clusters. Count has them all.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"count": {
+						SchemaProps: spec.SchemaProps{
+							Default: 0,
+							Type:    []string{"integer"},
+							Format:  "int32",
+						},
+					},
+					"chosen": {
+						SchemaProps: spec.SchemaProps{
+							Default: false,
+							Type:    []string{"boolean"},
+							Format:  "",
+						},
+					},
+					"field": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Field is the one that decided, such as exclude.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"detail": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Detail reads on from the name of a cluster.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"replicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Replicas is the share of each, if the object has any.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"overrides": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Overrides are those that applied, in order.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"waiting": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Waiting is empty if the clusters are as they should be.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"count", "chosen", "field"},
+			},
+		},
+	}
+}
+
 func schema_atoll_api_atoll_v1alpha1_CopyGroup(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -386,6 +560,136 @@ func schema_atoll_api_atoll_v1alpha1_CopyGroup(ref common.ReferenceCallback) com
 				Required: []string{"state", "clusters"},
 			},
 		},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Explanation(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Explanation says why one object of the hub is where it is. It is computed when read, for a caller who may get that object. Its name is KIND.GROUP:NAMESPACE:NAME, such as Deployment.apps:shop:cart.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"source": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+						},
+					},
+					"summary": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Summary says what places the object, or that nothing does.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"policies": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Policies has the one that claims the object, then those that lost or, if none matches, the closest.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.PolicyVerdict{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"hiddenPolicies": {
+						SchemaProps: spec.SchemaProps{
+							Description: "HiddenPolicies counts those that are left out because the caller may not read them.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"notes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Notes are about the object as a whole: what it waits for, and who needs it.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"clusters": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Clusters groups the clusters that have one reason. The chosen come first.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.ClusterReason{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"variants": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Variants are the manifests that clusters are sent. Only the subresource diffs has them.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.Variant{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"source", "summary"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ClusterReason{}.OpenAPIModelName(), v1alpha1.ObjectRef{}.OpenAPIModelName(), v1alpha1.PolicyVerdict{}.OpenAPIModelName(), v1alpha1.Variant{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"},
 	}
 }
 
@@ -706,6 +1010,95 @@ func schema_atoll_api_atoll_v1alpha1_HoldList(ref common.ReferenceCallback) comm
 	}
 }
 
+func schema_atoll_api_atoll_v1alpha1_HubChange(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "HubChange is one write to the hub.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"object": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+						},
+					},
+					"action": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+					"note": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Note says why the object would not leave the hub, if it is a template.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"object", "action"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ObjectRef{}.OpenAPIModelName()},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_ObjectChange(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ObjectChange is what would become of one object across the members.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"object": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+						},
+					},
+					"source": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Source is the hub's object that it comes from, which for a template is the same.",
+							Default:     map[string]interface{}{},
+							Ref:         ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+						},
+					},
+					"problem": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Problem says what would newly keep the source from being placed as it asks.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"changes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Type: []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.ClusterChange{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"object", "source"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ClusterChange{}.OpenAPIModelName(), v1alpha1.ObjectRef{}.OpenAPIModelName()},
+	}
+}
+
 func schema_atoll_api_atoll_v1alpha1_ObjectRef(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -882,6 +1275,254 @@ func schema_atoll_api_atoll_v1alpha1_PlacementSummaryList(ref common.ReferenceCa
 	}
 }
 
+func schema_atoll_api_atoll_v1alpha1_Plan(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Plan asks what applying or deleting some objects would do. Creating one stores nothing, and is answered with its status alone.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"spec": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.PlanSpec{}.OpenAPIModelName()),
+						},
+					},
+					"status": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.PlanStatus{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"spec", "status"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.PlanSpec{}.OpenAPIModelName(), v1alpha1.PlanStatus{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_PlanSpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PlanSpec is a call of kubectl apply or kubectl delete.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"objects": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Objects are manifests, in the order in which they would be sent.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref("k8s.io/apimachinery/pkg/runtime.RawExtension"),
+									},
+								},
+							},
+						},
+					},
+					"namespace": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Namespace is for those that need one and name none. With EnforceNamespace, none may name another.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"enforceNamespace": {
+						SchemaProps: spec.SchemaProps{
+							Type:   []string{"boolean"},
+							Format: "",
+						},
+					},
+					"delete": {
+						SchemaProps: spec.SchemaProps{
+							Type:   []string{"boolean"},
+							Format: "",
+						},
+					},
+					"serverSide": {
+						SchemaProps: spec.SchemaProps{
+							Description: "ServerSide, ForceConflicts and FieldManager are as kubectl's flags.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"forceConflicts": {
+						SchemaProps: spec.SchemaProps{
+							Type:   []string{"boolean"},
+							Format: "",
+						},
+					},
+					"fieldManager": {
+						SchemaProps: spec.SchemaProps{
+							Type:   []string{"string"},
+							Format: "",
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			"k8s.io/apimachinery/pkg/runtime.RawExtension"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_PlanStatus(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PlanStatus is what would happen.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"hub": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Hub has the objects of the input that would change on the hub.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.HubChange{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"members": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Members has the objects that would change on members, or get stuck.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.ObjectChange{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"hidden": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Hidden counts the further objects that may change, and that the caller may not read.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"guarded": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Guarded counts the removals that the removal guard would hold, of those in Members.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"notes": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Notes are the hub's warnings, and what the plan cannot foresee.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+				},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.HubChange{}.OpenAPIModelName(), v1alpha1.ObjectChange{}.OpenAPIModelName()},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_PolicyVerdict(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PolicyVerdict says how one policy fared with an object.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"policy": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+						},
+					},
+					"outcome": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Outcome is Claims, Lost or Missed.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"field": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Field is the one of the policy that decided.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"detail": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+				},
+				Required: []string{"policy", "outcome", "field", "detail"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ObjectRef{}.OpenAPIModelName()},
+	}
+}
+
 func schema_atoll_api_atoll_v1alpha1_Recovery(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -935,6 +1576,34 @@ func schema_atoll_api_atoll_v1alpha1_Recovery(ref common.ReferenceCallback) comm
 		},
 		Dependencies: []string{
 			"k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta", "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_ReplicaChange(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ReplicaChange is a cluster's count before and after.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"from": {
+						SchemaProps: spec.SchemaProps{
+							Default: 0,
+							Type:    []string{"integer"},
+							Format:  "int32",
+						},
+					},
+					"to": {
+						SchemaProps: spec.SchemaProps{
+							Default: 0,
+							Type:    []string{"integer"},
+							Format:  "int32",
+						},
+					},
+				},
+				Required: []string{"from", "to"},
+			},
+		},
 	}
 }
 
@@ -1208,6 +1877,60 @@ func schema_atoll_api_atoll_v1alpha1_Summary(ref common.ReferenceCallback) commo
 		},
 		Dependencies: []string{
 			v1alpha1.CopyGroup{}.OpenAPIModelName(), v1alpha1.ObjectRef{}.OpenAPIModelName()},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Variant(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Variant is one object as some clusters are sent it.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"object": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+						},
+					},
+					"clusters": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Type: []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"diff": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Diff is a unified diff from the template, with a Secret's values masked. It is empty if they are the same.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"withheld": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Withheld says why there is no diff, though there may be a difference.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"object", "clusters"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.ObjectRef{}.OpenAPIModelName()},
 	}
 }
 
