@@ -8,9 +8,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/phrase"
 	"atoll.dev/atoll/internal/queue"
 )
 
@@ -89,7 +91,7 @@ func (s *StandIn) converse(ctx context.Context) {
 }
 
 func (s *StandIn) greet(w *wire) (*call, error) {
-	if err := write(w, hello{Mark: s.options.Mark, Cluster: s.cluster}); err != nil {
+	if err := write(w, hello{Mark: s.options.Mark, Cluster: s.cluster, Epoch: s.epoch}); err != nil {
 		return nil, err
 	}
 	c := &call{
@@ -98,14 +100,29 @@ func (s *StandIn) greet(w *wire) (*call, error) {
 	}
 	for {
 		line, err := read[answer](w)
-		if err != nil || line.Holding == nil {
-			return c, err
+		if err != nil {
+			return nil, err
+		}
+		if line.Holding == nil {
+			return c, s.meet(ptr.Deref(line.Agent, Agent{}))
 		}
 		if c.last++; len(c.holdings) < maxHoldings {
 			c.places[line.Holding.Key] = len(c.holdings)
 			c.holdings = append(c.holdings, *line.Holding)
 		}
 	}
+}
+
+// meet takes note of who has answered, and fails if it takes no orders.
+func (s *StandIn) meet(agent Agent) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	agent.Version = phrase.Quote(agent.Version)
+	if s.agent = agent; agent.Refuses {
+		s.loseSight(whySuperseded)
+		return ErrSuperseded
+	}
+	return nil
 }
 
 // begin makes c the present call, with every want due: first those that others must wait for.

@@ -32,6 +32,9 @@ type Keeper struct {
 	working   bool               // whether deliverer is connected
 	stop      func()
 	kept      map[object.Key]*kept
+	// caller is the latest to have been let in, and cutOff ends its call.
+	caller hello
+	cutOff context.CancelFunc
 }
 
 // service is whom a Keeper works for.
@@ -103,7 +106,7 @@ func (k *Keeper) enlist(hub hello) error {
 		return nil
 	}
 	records := map[string]any{serviceRecord: service{Hub: hub}}
-	if k.service.Hub != hub {
+	if !hub.continues(k.service.Hub) {
 		for key := range k.kept {
 			records[orderRecord(key)] = nil
 		}
@@ -111,7 +114,7 @@ func (k *Keeper) enlist(hub hello) error {
 	if err := k.store.Write(records); err != nil {
 		return err
 	}
-	if k.deliverer == nil || k.service.Hub != hub {
+	if k.deliverer == nil || !hub.continues(k.service.Hub) {
 		k.start(hub.Mark)
 	}
 	k.service = service{Hub: hub}

@@ -38,7 +38,7 @@ func idleKeeper(t *testing.T) *Keeper {
 
 // hubFor starts a hub's side afresh, and returns it with the function that ends it.
 func hubFor(t *testing.T, k *Keeper) (*StandIn, func()) {
-	s := NewStandIn(deliver.Options{Mark: "m", Changed: func(object.Key) {}}, "uid", func(context.Context) (net.Conn, error) {
+	s := NewStandIn(deliver.Options{Mark: "m", Changed: func(object.Key) {}}, "uid", Epoch{}, func(context.Context) (net.Conn, error) {
 		near, far := net.Pipe()
 		go func() {
 			if err := k.Serve(t.Context(), far); !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrClosedPipe) {

@@ -2,55 +2,80 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/version"
 )
 
 // Serve takes one call from the hub, and returns what ended it.
 func (k *Keeper) Serve(ctx context.Context, conn net.Conn) error {
 	defer conn.Close()
-	k.serving.Lock()
-	defer k.serving.Unlock()
+	ctx, cutOff := context.WithCancel(ctx)
+	defer cutOff()
 	sides, ctx := errgroup.WithContext(ctx)
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	w, news, commands := newWire(conn), newBacklog(), make(chan command, ordersAtOnce)
-	k.news.Store(news)
-	defer k.hangUp()
-	sides.Go(func() error {
-		if err := k.answerHello(w); err != nil {
-			return err
-		}
-		sides.Go(func() error { return k.obeyAll(ctx, commands) })
-		sides.Go(func() error {
-			return news.drain(ctx, func(keys []object.Key) error { return write(w, k.reports(keys)...) })
-		})
-		return receive(ctx, w, commands)
-	})
-	return sides.Wait()
-}
-
-func (k *Keeper) answerHello(w *wire) error {
+	w := newWire(conn)
 	hub, err := read[hello](w)
 	if err != nil {
 		return err
 	}
+	if !k.letIn(hub, cutOff) {
+		return errors.Join(ErrSuperseded, write(w, answer{Agent: &Agent{Version: version.Get(), Refuses: true}}))
+	}
+	k.serving.Lock()
+	defer k.serving.Unlock()
+
+	news, commands := newBacklog(), make(chan command, ordersAtOnce)
+	k.news.Store(news)
+	defer k.hangUp()
+	if err := k.answerHello(w, hub); err != nil {
+		return err
+	}
+	sides.Go(func() error { return k.obeyAll(ctx, commands) })
+	sides.Go(func() error {
+		return news.drain(ctx, func(keys []object.Key) error { return write(w, k.reports(keys)...) })
+	})
+	sides.Go(func() error { return receive(ctx, w, commands) })
+	return sides.Wait()
+}
+
+// letIn refuses a caller that has a successor. Otherwise it ends the call before, which a frozen leader never would.
+func (k *Keeper) letIn(hub hello, cutOff context.CancelFunc) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if hub.precedes(k.service.Hub) || hub.precedes(k.caller) {
+		return false
+	}
+	if k.cutOff != nil {
+		k.cutOff()
+	}
+	k.caller, k.cutOff = hub, cutOff
+	return true
+}
+
+func (k *Keeper) answerHello(w *wire, hub hello) error {
 	lines, err := k.list(hub)
 	if err != nil {
 		return err
 	}
-	return write(w, append(lines, answer{Listed: true})...)
+	return write(w, append(lines, answer{Agent: &Agent{Version: version.Get()}})...)
 }
 
 // list numbers the orders that are held for a hub.
 func (k *Keeper) list(hub hello) (lines []answer, _ error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if hub != k.caller {
+		return nil, context.Canceled // Another has been let in while this one waited its turn.
+	}
 	if err := k.enlist(hub); err != nil {
 		return nil, err
 	}
@@ -104,6 +129,7 @@ func (k *Keeper) obeyAll(ctx context.Context, commands <-chan command) error {
 			if err := k.obey(k.spellOut(batch), book); err != nil {
 				return err
 			}
+			klog.FromContext(ctx).V(1).Info("Took orders from the hub", "count", len(batch))
 		}
 	}
 }

@@ -20,14 +20,16 @@ const (
 	// patience outlasts the longest that a Deliverer stays Working on one want.
 	patience = time.Minute
 
-	whyBroken = "is unreachable: the link to its agent has broken"
-	whySilent = "has an agent that does not report; see the agent's log"
+	whyBroken     = "is unreachable: the link to its agent has broken"
+	whySuperseded = "has an agent that has since served a restored hub or a later leader; stop this hub, or back it up and restore it"
+	whySilent     = "has an agent that does not report; see the agent's log"
 )
 
 // StandIn is the hub's Deliverer for a member that pulls. Its methods are those of deliver.Deliverer.
 type StandIn struct {
 	options deliver.Options
 	cluster types.UID
+	epoch   Epoch
 	dial    func(context.Context) (net.Conn, error)
 
 	mu      sync.Mutex
@@ -35,6 +37,7 @@ type StandIn struct {
 	// hangUp ends the calling, and is nil unless the member is Ready.
 	hangUp context.CancelFunc
 	call   *call // nil between calls
+	agent  Agent // as it last answered
 	calls  int   // how many have begun
 	// away is why every want is Stuck, if it is.
 	away string
@@ -57,8 +60,15 @@ type entry struct {
 }
 
 // NewStandIn returns the StandIn for a Cluster. dial waits for its agent, and opens a stream to its Keeper.
-func NewStandIn(options deliver.Options, cluster types.UID, dial func(context.Context) (net.Conn, error)) *StandIn {
-	return &StandIn{options: options, cluster: cluster, dial: dial, entries: map[object.Key]*entry{}}
+func NewStandIn(options deliver.Options, cluster types.UID, epoch Epoch, dial func(context.Context) (net.Conn, error)) *StandIn {
+	return &StandIn{options: options, cluster: cluster, epoch: epoch, dial: dial, entries: map[object.Key]*entry{}}
+}
+
+// Agent returns what the agent last said of itself, which is nothing until it has answered a call.
+func (s *StandIn) Agent() Agent {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.agent
 }
 
 // Run works until ctx ends.

@@ -35,7 +35,7 @@ type bench struct {
 func onBench(t *testing.T, test func(*testing.T, *bench)) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &bench{t: t, calls: make(chan net.Conn)}
-		b.StandIn = NewStandIn(deliver.Options{Mark: "m", Changed: func(object.Key) {}}, "uid", func(ctx context.Context) (net.Conn, error) {
+		b.StandIn = NewStandIn(deliver.Options{Mark: "m", Changed: func(object.Key) {}}, "uid", Epoch{}, func(ctx context.Context) (net.Conn, error) {
 			select {
 			case conn := <-b.calls:
 				return conn, nil
@@ -67,7 +67,7 @@ func (b *bench) answer(held ...holding) {
 	for _, h := range held {
 		b.say(answer{Holding: &h})
 	}
-	b.say(answer{Listed: true})
+	b.say(answer{Agent: &Agent{}})
 }
 
 func (b *bench) say(line answer) {

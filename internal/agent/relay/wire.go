@@ -32,6 +32,7 @@ var encoding = json.JoinOptions(
 type hello struct {
 	Mark    string    `json:"mark"`
 	Cluster types.UID `json:"cluster"`
+	Epoch   Epoch     `json:"epoch"`
 }
 
 // command is a line from the hub. One of its fields is set.
@@ -55,12 +56,20 @@ type recipe struct {
 
 // answer is a line from the agent. One of its fields is set.
 type answer struct {
-	// Holding lines open a call, and Listed ends them. Their numbers are their places, from 1.
+	// Holding lines open a call, and Agent ends them. Their numbers are their places, from 1.
 	Holding *holding `json:"holding"`
-	Listed  bool     `json:"listed"`
+	Agent   *Agent   `json:"agent"`
 	Report  *report  `json:"report"`
 	// Recheck says that the member's health or its APIs may have changed.
 	Recheck bool `json:"recheck"`
+}
+
+// Agent is what an agent says of itself.
+type Agent struct {
+	// Version is its release.
+	Version string `json:"version"`
+	// Refuses says that it has served a successor of the caller, and so takes no orders.
+	Refuses bool `json:"refuses"`
 }
 
 // holding tells in a few bytes whether an order or its report needs to travel again.
