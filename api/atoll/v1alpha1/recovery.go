@@ -49,18 +49,10 @@ type Resumption struct {
 	Settling bool `json:"settling,omitempty"`
 }
 
-// What a PendingChange does.
-const (
-	PendingDelete  = "delete"
-	PendingRelease = "release"
-	PendingChange  = "change"
-	PendingCreate  = "create"
-)
-
 // PendingChange is a write to a member that waits for the end of the pause.
 type PendingChange struct {
-	// Action is delete, release, change or create.
-	Action  string    `json:"action"`
+	// Action is Remove, Release, Change or Create.
+	Action  Action    `json:"action"`
 	Cluster string    `json:"cluster"`
 	Object  ObjectRef `json:"object"`
 	// Note is what else a person should know before allowing it.
