@@ -99,6 +99,7 @@ func (a *attempt) run(ctx context.Context) result {
 	}
 	r := a.judge(a.converge(ctx))
 	a.describe(&r.report)
+	r.report.Repairs = a.fight.repairs
 	if a.contested && r.retry == 0 {
 		r.retry = lastRetry
 	}

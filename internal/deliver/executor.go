@@ -10,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 )
@@ -78,7 +79,7 @@ func (a *attempt) review(ctx context.Context, verb string) error {
 		return fmt.Errorf("cannot check the executor's rights: %w", err)
 	}
 	if !answer.Status.Allowed {
-		return refused(fmt.Sprintf("the executor %s may not %s it; grant that on the member", a.Executor, verb))
+		return refused(fmt.Sprintf("%s%s may not %s it; grant that on the member", atoll.ExecutorRefused, a.Executor, verb))
 	}
 	return nil
 }
@@ -103,7 +104,7 @@ func (a *attempt) forbidEscalation(ctx context.Context, manifest []byte) error {
 	case err == nil, apierrors.IsAlreadyExists(err):
 		return nil
 	case apierrors.IsForbidden(err):
-		return refused(phrase.Quote("the executor could not write it: " + err.Error()))
+		return refused(atoll.ExecutorRefused + phrase.Quote("could not write it: "+err.Error()))
 	default:
 		return fmt.Errorf("cannot check it for escalation: %w", err)
 	}

@@ -20,6 +20,8 @@ const (
 type fight struct {
 	rounds int
 	last   time.Time
+	// repairs counts the rounds of all fights.
+	repairs uint32
 }
 
 // fighting is a repair that is put off.
@@ -44,6 +46,7 @@ func (f *fight) round(now time.Time) {
 		f.rounds = 0
 	}
 	f.rounds++
+	f.repairs++
 	f.last = now
 }
 

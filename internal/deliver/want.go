@@ -99,4 +99,7 @@ type Report struct {
 	// Live is the object, ours or not, if the want asks to be shown it. A Secret's values are masked.
 	// The pointer is the same for as long as the object is.
 	Live *object.Object
+	// Repairs counts how often drift was undone since the Deliverer was first given the want's object.
+	// It is zero in a report that follows no look at the member.
+	Repairs uint32
 }

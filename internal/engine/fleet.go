@@ -133,7 +133,7 @@ func (e *Engine) SetMember(members Members, name string, state *member.State) {
 func (p peer) connect(before *member.State) {
 	switch conn := p.state.Conn; {
 	case conn != nil && (before == nil || before.Conn != conn):
-		p.deliverer.Connect(mirror.Client{HTTP: conn.HTTP, URL: conn.URL})
+		p.deliverer.Connect(conn.Client())
 	case conn == nil && p.state.Probed:
 		p.deliverer.Disconnect("is unreachable: " + p.state.Why)
 	}

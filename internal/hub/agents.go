@@ -39,21 +39,18 @@ func (a *agents) feature() feature {
 	}
 }
 
-// fleetOptions adds what the fleet needs to reach pull members.
-func (a *agents) fleetOptions(options member.Options) member.Options {
-	options.DialAgent = a.gate.DialAPI
-	return options
-}
-
-// deliverer returns the one for a member, which for a pull member stands in for the agent's.
-func (a *agents) deliverer(state *member.State, options deliver.Options) engine.Deliverer {
-	line := a.gate.Line(state.Cluster.Name)
-	if line == nil {
-		return deliver.New(options)
+// deliverers makes those of a term. A pull member's stands in for its agent's.
+func (a *agents) deliverers(t *term) func(*member.State, deliver.Options) engine.Deliverer {
+	epoch := relay.Epoch{Restore: t.hub.pause.Restore().Epoch, Term: t.number}
+	return func(state *member.State, options deliver.Options) engine.Deliverer {
+		line := a.gate.Line(state.Cluster.Name)
+		if line == nil {
+			return deliver.New(options)
+		}
+		return relay.NewStandIn(options, state.Cluster.UID, epoch, func(ctx context.Context) (net.Conn, error) {
+			return line.Open(ctx, tunnel.Delivery)
+		})
 	}
-	return relay.NewStandIn(options, state.Cluster.UID, func(ctx context.Context) (net.Conn, error) {
-		return line.Open(ctx, tunnel.Delivery)
-	})
 }
 
 // keepAgentKey undoes what anyone but the hub writes about an agent's key. So replacing a Cluster

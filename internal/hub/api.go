@@ -39,25 +39,25 @@ var admissionPlugins = []string{
 }
 
 // apiHooks are all the ways in which the hub's API differs from a cluster's.
-func apiHooks(engine *propagation) controlplane.Hooks {
+func apiHooks(r *replica) controlplane.Hooks {
 	return controlplane.Hooks{
 		Options: func(o *options.ServerRunOptions) { o.Admission.PluginNames = admissionPlugins },
 		Scheme:  registry.NewScheme(),
 		OpenAPI: openapi.GetOpenAPIDefinitions,
 		Install: func(server *genericapiserver.GenericAPIServer, storage generic.RESTOptionsGetter) error {
-			stored, err := registry.Stored(storage, engine.policyWritten)
+			stored, err := registry.Stored(storage, r.policyWritten)
 			if err != nil {
 				return err
 			}
-			return registry.Install(server, append(engine.storage(), stored)...)
+			return registry.Install(server, append(r.storage(), stored)...)
 		},
 		Builtin: storeAsTemplates,
 		Admission: func(authz authorizer.Authorizer) admission.Interface {
-			engine.authorizer = authz
-			return admission.NewChainHandler(markOwn{}, protectFromDeletion{}, engine.features.admission(authz), engine.admission(authz))
+			r.authorizer = authz
+			return admission.NewChainHandler(markOwn{}, protectFromDeletion{}, r.features.admission(authz), r.admission(authz))
 		},
-		Front:  engine.features.front,
-		Filter: func(api http.Handler) http.Handler { return engine.features.filter(hideTemplates(api)) },
+		Front:  r.features.front,
+		Filter: func(api http.Handler) http.Handler { return r.features.filter(hideTemplates(api)) },
 		Encrypted: []schema.GroupResource{
 			{Group: "work.open-cluster-management.io", Resource: "manifestworks"}, {Group: "types.kubefed.io", Resource: "*"},
 		},

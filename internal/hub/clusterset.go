@@ -16,35 +16,62 @@ import (
 	"atoll.dev/atoll/internal/services"
 )
 
+// clusterSet joins services across the members. Each term has a Set of its own.
+type clusterSet struct {
+	api     *services.API
+	current leaderOnly[services.Set]
+}
+
 func newServices() feature {
-	set := services.New()
+	c := &clusterSet{}
 	return feature{
-		setMember: set.SetMember,
-		holds:     set.Holds,
 		admission: func(authorizer.Authorizer) admission.Interface { return keepClusterSetKinds{} },
-		filter:    func(next http.Handler) http.Handler { return serveClusterSet(set, next) },
-		start: func(ctx context.Context, hub *runningHub) error {
-			client, err := mirror.NewClient(hub.config)
-			if err == nil {
-				err = set.Start(ctx, services.Options{Hub: client, Renderer: hub.renderer, Recheck: hub.fleet.Recheck})
-			}
-			if err != nil {
-				return fmt.Errorf("start the cluster set: %w", err)
-			}
-			hub.tasks.Go(set.Wait)
-			return nil
+		leaders:   asksForService,
+		filter:    c.filter,
+		start:     c.start,
+		lead:      c.lead,
+		holds: func(name string) bool {
+			set, err := c.current.get()
+			return err != nil || set.Holds(name)
 		},
 	}
 }
 
-// serveClusterSet answers for the subresource that tells of a service across the members. RBAC has allowed the request.
-func serveClusterSet(set *services.Set, next http.Handler) http.Handler {
+func (c *clusterSet) start(ctx context.Context, hub *runningHub) error {
+	client, err := mirror.NewClient(hub.config)
+	if err == nil {
+		c.api, err = services.Serve(ctx, services.Options{Hub: client, Renderer: hub.renderer, Recheck: hub.fleet.Recheck, Pause: hub.pause})
+	}
+	if err != nil {
+		return fmt.Errorf("start the cluster set: %w", err)
+	}
+	return nil
+}
+
+func (c *clusterSet) lead(ctx context.Context, term *term) error {
+	set := services.New(c.api)
+	term.follow(ctx, set.SetMember)
+	set.Start(ctx)
+	term.tasks.Go(set.Wait)
+	c.current.set(ctx, set)
+	return nil
+}
+
+// asksForService picks out the subresource that tells of a service across the members.
+func asksForService(r *http.Request) bool {
+	info, ok := request.RequestInfoFrom(r.Context())
+	return ok && info.Subresource == services.Subresource && info.APIGroup == mcs.GroupName && info.Resource == mcs.ServiceExportPluralName && info.Verb == "get"
+}
+
+func (c *clusterSet) filter(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		info, ok := request.RequestInfoFrom(r.Context())
-		if !ok || info.Subresource != services.Subresource || info.APIGroup != mcs.GroupName || info.Resource != mcs.ServiceExportPluralName || info.Verb != "get" {
+		if !asksForService(r) {
 			next.ServeHTTP(w, r)
-			return
+		} else if set, err := c.current.get(); err != nil {
+			writeError(w, err)
+		} else {
+			info, _ := request.RequestInfoFrom(r.Context())
+			responsewriters.WriteRawJSON(http.StatusOK, set.Report(types.NamespacedName{Namespace: info.Namespace, Name: info.Name}), w)
 		}
-		responsewriters.WriteRawJSON(http.StatusOK, set.Report(types.NamespacedName{Namespace: info.Namespace, Name: info.Name}), w)
 	})
 }

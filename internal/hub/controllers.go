@@ -41,14 +41,14 @@ type controllers struct {
 	loops   []func()
 }
 
-// startControllers runs the controllers until ctx ends.
-func startControllers(ctx context.Context, config *rest.Config) (wait func(), err error) {
+// startControllers runs the controllers, as tasks, until ctx ends.
+func startControllers(ctx context.Context, config *rest.Config, tasks *sync.WaitGroup) (err error) {
 	c := &controllers{started: make(chan struct{})}
 	if c.client, err = kubernetes.NewForConfig(config); err != nil {
-		return nil, err
+		return err
 	}
 	if c.metadata, err = metadata.NewForConfig(config); err != nil {
-		return nil, err
+		return err
 	}
 	c.informers = newSharedInformers(c.client, c.metadata)
 
@@ -56,19 +56,18 @@ func startControllers(ctx context.Context, config *rest.Config) (wait func(), er
 	c.addRoleAggregation(ctx)
 	c.addJobExpiry(ctx)
 	if err := c.addQuotas(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := c.addGarbageCollector(ctx); err != nil {
-		return nil, err
+		return err
 	}
 
 	c.informers.Start(ctx.Done())
 	close(c.started)
-	var running sync.WaitGroup
 	for _, loop := range c.loops {
-		running.Go(loop)
+		tasks.Go(loop)
 	}
-	return running.Wait, nil
+	return nil
 }
 
 func (c *controllers) addNamespaces(ctx context.Context) {

@@ -2,10 +2,9 @@ package hub
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -14,8 +13,12 @@ import (
 	"atoll.dev/atoll/internal/controlplane"
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/member"
+	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/pause"
+	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/registry"
 	"atoll.dev/atoll/internal/render"
+	"atoll.dev/atoll/internal/source/policy"
 )
 
 // feature is what one part of the product adds to the hub. Every field is optional.
@@ -30,24 +33,17 @@ type feature struct {
 	setMember func(name string, state *member.State)
 	// holds reports whether the feature has work left on a member that is being unjoined.
 	holds func(name string) bool
-	// start returns once the feature is ready, without waiting for any member.
+	// start runs on every replica, and returns once the feature is ready, without waiting for any member.
 	start func(ctx context.Context, hub *runningHub) error
 
 	// computed are resources that are not stored. Only the leader can answer for them.
 	computed registry.Resources
+	// leaders picks out further requests that only the leader can answer. They have been authorized.
+	leaders func(*http.Request) bool
 	// tune edits the options of a term's engine.
-	tune func(*engine.Options)
+	tune func(*term, *engine.Options)
 	// lead is like start, for what only the leader does. Its context ends with the term.
 	lead func(ctx context.Context, term *term) error
-}
-
-// term is one replica's time as the leader, which alone runs the engine and writes of its own accord.
-type term struct {
-	hub *runningHub
-	// engine is run once every feature leads.
-	engine *engine.Engine
-	// tasks are waited for when the term ends.
-	tasks *sync.WaitGroup
 }
 
 // runningHub is what features are started with.
@@ -58,12 +54,29 @@ type runningHub struct {
 	authorizer authorizer.Authorizer
 	renderer   render.Renderer
 	fleet      *member.Fleet
-	// engine is run once every feature has started.
-	engine *engine.Engine
+	members    *member.Table
+	pause      *pause.Switch
+	templates  *policy.Source
 	// sources are the engine's, by the API group of their objects. A feature adds its own.
 	sources map[string]engine.Source
 	// tasks are waited for when the hub stops. They end with the context of start.
 	tasks sync.WaitGroup
+	// leading is nil unless this replica is the leader.
+	leading atomic.Pointer[term]
+}
+
+// wake tells the engine that the intent of some sources may have changed. Between
+// terms nobody hears it, so a source wakes all that it has when it begins to lead.
+func (h *runningHub) wake(priority queue.Priority, sources ...object.Key) {
+	if t := h.leading.Load(); t != nil {
+		t.engine.Wake(priority, sources...)
+	}
+}
+
+func (h *runningHub) roomChanged(cluster string) {
+	if t := h.leading.Load(); t != nil {
+		t.engine.RoomChanged(cluster)
+	}
 }
 
 type features []feature
@@ -104,15 +117,24 @@ func (fs features) setMember(name string, state *member.State) {
 	}
 }
 
-// members is the fleet as the engine sees it: no Cluster is let go while a feature holds it.
-type members struct {
-	*member.Fleet
-	features features
+func (fs features) start(ctx context.Context, hub *runningHub) error {
+	for _, f := range fs {
+		if f.start != nil {
+			if err := f.start(ctx, hub); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-func (m members) Release(ctx context.Context, name string) error {
-	if slices.ContainsFunc(m.features, func(f feature) bool { return f.holds != nil && f.holds(name) }) {
-		return errors.New("the member is still being tidied")
+func (fs features) lead(ctx context.Context, term *term) error {
+	for _, f := range fs {
+		if f.lead != nil {
+			if err := f.lead(ctx, term); err != nil {
+				return err
+			}
+		}
 	}
-	return m.Fleet.Release(ctx, name)
+	return nil
 }

@@ -25,7 +25,11 @@ func newFederated(options Options) feature {
 		start: func(ctx context.Context, hub *runningHub) error {
 			hub.sources[api.GroupVersion.Group] = source
 			defer hub.tasks.Go(source.Wait)
-			return source.Start(ctx, federated.Options{Hub: hub.config, Renderer: hub.renderer, Wake: hub.engine.Wake})
+			return source.Start(ctx, federated.Options{Hub: hub.config, Renderer: hub.renderer, Wake: hub.wake})
+		},
+		lead: func(ctx context.Context, term *term) error {
+			term.tasks.Go(func() { source.Lead(ctx) })
+			return nil
 		},
 	}
 }

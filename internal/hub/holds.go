@@ -12,7 +12,7 @@ func newHolds(options Options) feature {
 	var current leaderOnly[engine.Engine]
 	return feature{
 		computed: holds.Resources(current.get),
-		tune:     func(o *engine.Options) { o.RemovalThreshold = options.RemovalThreshold },
+		tune:     func(_ *term, o *engine.Options) { o.RemovalThreshold = options.RemovalThreshold },
 		lead: func(ctx context.Context, term *term) error {
 			current.set(ctx, term.engine)
 			return nil

@@ -34,8 +34,8 @@ type Options struct {
 // Run serves a hub until ctx ends.
 func Run(ctx context.Context, options Options) error {
 	kubeconfig := filepath.Join(options.DataDir, KubeconfigFile)
-	engine := newPropagation(options)
-	hooks := apiHooks(engine)
+	replica := newReplica(options)
+	hooks := apiHooks(replica)
 	hooks.Locked = func() error { return removeStale(kubeconfig) }
 
 	// The plane outlives ctx, so that its clients in this process can finish first.
@@ -59,7 +59,7 @@ func Run(ctx context.Context, options Options) error {
 		planeErr <- plane.Wait()
 		stopClients()
 	}()
-	err = runClients(clientCtx, plane, engine, func() error {
+	err = replica.run(clientCtx, plane, func() error {
 		if err := writeKubeconfig(plane, kubeconfig); err != nil {
 			return err
 		}
@@ -73,29 +73,22 @@ func Run(ctx context.Context, options Options) error {
 	return errors.Join(err, <-planeErr)
 }
 
-// runClients runs all that works through the API. It calls ready once they have started, and
-// returns once they have stopped.
-func runClients(ctx context.Context, plane *controlplane.Plane, engine *propagation, ready func() error) error {
+// run runs all that works through the API. It calls ready once that has started, and
+// returns once it has stopped.
+func (r *replica) run(ctx context.Context, plane *controlplane.Plane, ready func() error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	identity, err := loadIdentity(ctx, plane.Store())
+	hub, err := r.newRunningHub(ctx, plane)
 	if err != nil {
 		return err
 	}
-	if err := createNamespaces(ctx, plane.Client(controllerUser)); err != nil {
+	defer func() { stop(); hub.tasks.Wait() }()
+	if err := r.start(ctx, hub); err != nil {
 		return err
 	}
-	waitForControllers, err := startControllers(ctx, plane.Client(controllerUser))
-	if err != nil {
-		return fmt.Errorf("start the hub's controllers: %w", err)
+	if err := r.campaign(ctx, hub); err != nil {
+		return err
 	}
-	defer func() { stop(); waitForControllers() }()
-	waitForEngine, err := engine.start(ctx, plane, identity)
-	if err != nil {
-		return fmt.Errorf("start the engine: %w", err)
-	}
-	defer func() { stop(); waitForEngine() }()
-
 	if err := ready(); err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/client-go/discovery"
-	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/kubefed/core"
@@ -33,6 +32,7 @@ func newKubeFed(options Options) feature {
 			return admission.NewChainHandler(guardKubeFedPlane{k}, guardFederatedKinds{k})
 		},
 		start: k.start,
+		lead:  k.lead,
 	}
 }
 
@@ -52,12 +52,12 @@ func (k *kubeFedPlane) start(ctx context.Context, hub *runningHub) error {
 	if err := types.Start(ctx); err != nil {
 		return fmt.Errorf("serve the federated kinds: %w", err)
 	}
-	hub.tasks.Go(func() {
-		clusters := &kubefed.Clusters{Client: client, Namespace: k.namespace}
-		if err := clusters.Run(ctx, hub.config); err != nil {
-			klog.FromContext(ctx).Error(err, "A controller has stopped")
-		}
-	})
+	return nil
+}
+
+func (k *kubeFedPlane) lead(ctx context.Context, term *term) error {
+	clusters := &kubefed.Clusters{Client: k.types.Load().Client, Namespace: k.namespace}
+	term.control(ctx, func() error { return clusters.Run(ctx, term.hub.config) })
 	return nil
 }
 

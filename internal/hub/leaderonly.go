@@ -2,10 +2,21 @@ package hub
 
 import (
 	"context"
+	"net/http"
+	"strconv"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 )
+
+// errNoLeader has client-go try again, ten times, which outlasts a failover.
+var errNoLeader = &apierrors.StatusError{ErrStatus: metav1.Status{
+	Status: metav1.StatusFailure, Code: http.StatusServiceUnavailable, Reason: metav1.StatusReasonServiceUnavailable,
+	Message: "only the hub's leader can answer this, and it is starting or being replaced; try again in a moment",
+	Details: &metav1.StatusDetails{RetryAfterSeconds: 2},
+}}
 
 // leaderOnly hands request handlers, which outlive terms, a value that belongs to one.
 type leaderOnly[T any] struct{ value atomic.Pointer[T] }
@@ -20,5 +31,13 @@ func (l *leaderOnly[T]) get() (*T, error) {
 	if value := l.value.Load(); value != nil {
 		return value, nil
 	}
-	return nil, apierrors.NewServiceUnavailable("the hub's engine is starting; try again in a moment")
+	return nil, errNoLeader
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	status := responsewriters.ErrorToAPIStatus(err)
+	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
+	}
+	responsewriters.WriteRawJSON(int(status.Code), status, w)
 }

@@ -20,7 +20,7 @@ func newWorks() feature {
 		setMember: source.SetMember,
 		start: func(ctx context.Context, hub *runningHub) error {
 			hub.sources[workv1.GroupName] = source
-			return source.Start(ctx, manifestwork.Options{Hub: hub.config, Renderer: hub.renderer, Wake: hub.engine.Wake, Recheck: hub.fleet.Recheck}, &hub.tasks)
+			return source.Start(ctx, manifestwork.Options{Hub: hub.config, Renderer: hub.renderer, Wake: hub.wake, Recheck: hub.fleet.Recheck}, &hub.tasks)
 		},
 		lead: func(ctx context.Context, term *term) error {
 			source.Lead(ctx, term.tasks)

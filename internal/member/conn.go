@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/internal/election"
+	"atoll.dev/atoll/internal/mirror"
 )
 
 const userAgent = "atoll"
@@ -36,6 +38,9 @@ type Conn struct {
 	// dropped is raised when a connection ends, which is the first sign of a member going down.
 	dropped signal
 }
+
+// Client reads and writes objects of any kind through the Conn.
+func (c *Conn) Client() mirror.Client { return mirror.Client{HTTP: c.HTTP, URL: c.URL} }
 
 // Dial returns a Conn, which lasts until ctx ends, to the member that a Cluster and its Secret describe.
 // It checks neither the member's health nor its identity, as a Fleet does.
@@ -67,7 +72,7 @@ func (e endpoint) dial(ctx context.Context) (*Conn, error) {
 	c.Config = &rest.Config{
 		Host:           server,
 		BearerToken:    e.token,
-		Transport:      noRedirects{lanes{own, guests}},
+		Transport:      election.Guard(noRedirects{lanes{own, guests}}),
 		UserAgent:      userAgent,
 		QPS:            -1,
 		WarningHandler: rest.NoWarnings{},

@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,9 +34,12 @@ type Fleet struct {
 	// capacityChanged may overlap with changed.
 	capacityChanged func(name string)
 	dialAgent       func(ctx context.Context, name string) (net.Conn, error)
+	paused          func() bool
 	seats           seats
 	// synced is closed once each Cluster that was stored at the start has been announced.
 	synced chan struct{}
+	// leading is nil except during Lead.
+	leading atomic.Pointer[leadership]
 
 	mu sync.Mutex
 	// inboxes has an entry for each name that a goroutine is following.
@@ -55,6 +59,8 @@ type Options struct {
 	CapacityChanged func(name string)
 	// DialAgent opens a connection to the API server of a member that pulls, or fails with ErrNoAgent.
 	DialAgent func(ctx context.Context, name string) (net.Conn, error)
+	// Paused, if set, reports whether members are to be left alone, which puts off renewing their tokens.
+	Paused func() bool
 }
 
 // NewFleet returns a Fleet that does nothing until it is Run.
@@ -75,6 +81,7 @@ func NewFleet(hub *rest.Config, options Options) (*Fleet, error) {
 		changed:         options.Changed,
 		capacityChanged: options.CapacityChanged,
 		dialAgent:       options.DialAgent,
+		paused:          options.Paused,
 		synced:          make(chan struct{}),
 		inboxes:         map[string]*inbox{},
 	}, nil
@@ -123,11 +130,7 @@ func (f *Fleet) Run(ctx context.Context) {
 		return // The informer has stopped, as ctx has ended.
 	}
 	// The handler is told of each Cluster that exists, but not of one deleted a moment ago.
-	f.mu.Lock()
-	for _, in := range f.inboxes {
-		in.wake.raise()
-	}
-	f.mu.Unlock()
+	f.wakeAll()
 	announced.Wait()
 	close(f.synced)
 }

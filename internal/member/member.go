@@ -42,8 +42,9 @@ type member struct {
 	capacity *capacity.Cluster
 	// room is raised when capacity has news for the Fleet's owner.
 	room signal
-	// survey feeds capacity through the verdict's Conn, and is nil if there is none.
-	survey *survey
+	// survey feeds capacity through surveyed, which is the verdict's Conn while the Fleet leads. Otherwise both are nil.
+	survey   *survey
+	surveyed *Conn
 	// renewed is when the hub last tried to renew the token.
 	renewed time.Time
 }
@@ -88,18 +89,23 @@ func (m *member) run(ctx context.Context) {
 }
 
 func (m *member) sync(ctx context.Context, c *cluster.Cluster) error {
-	previous := m.source
+	previous, leading := m.source, m.fleet.leading.Load()
 	current := m.observe(ctx, c)
 	m.guestToken = m.impersonatorToken(ctx, c.Spec.ImpersonatorSecretRef)
+	m.resurvey(ctx, leading != nil)
 	m.announce(c)
 	if previous != m.source {
 		previous.stop()
 	}
-	if !current {
+	if !current || leading == nil {
 		return nil
 	}
-	m.renewIfDue(ctx)
-	return m.record(ctx, c)
+	term := klog.NewContext(leading.term, klog.FromContext(ctx))
+	m.renewIfDue(term)
+	if err := m.record(term, c); term.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 // observe updates the verdict, and reports whether it is about the endpoint that c now describes.
@@ -161,18 +167,22 @@ func (m *member) hear(ctx context.Context, r report) {
 	case m.state.Probed:
 		klog.FromContext(ctx).Info("Member is ready")
 	}
-	if r.conn != m.verdict.conn {
-		m.resurvey(ctx, r.conn)
-	}
 	m.verdict, m.source = r, m.prober
 	if r.apis != nil && !r.apis.equal(m.apis) {
 		m.apis = r.apis
 	}
 }
 
-func (m *member) resurvey(ctx context.Context, conn *Conn) {
+func (m *member) resurvey(ctx context.Context, leading bool) {
+	conn := m.verdict.conn
+	if !leading {
+		conn = nil
+	}
+	if conn == m.surveyed {
+		return
+	}
 	m.survey.stop()
-	m.survey = nil
+	m.survey, m.surveyed = nil, conn
 	if conn != nil {
 		m.survey = startSurvey(ctx, conn, m.capacity, m.wake)
 	}

@@ -80,7 +80,7 @@ func RequestToken(ctx context.Context, accounts corev1client.ServiceAccountInter
 // renewIfDue replaces an ageing token that atoll join stored. The change comes back as any other to the Secret.
 func (m *member) renewIfDue(ctx context.Context) {
 	conn := m.verdict.conn
-	if conn == nil || m.agent != nil || time.Since(m.renewed) < renewalRetry {
+	if conn == nil || m.agent != nil || time.Since(m.renewed) < renewalRetry || m.fleet.paused != nil && m.fleet.paused() {
 		return
 	}
 	e := m.prober.endpoint

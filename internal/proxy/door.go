@@ -2,11 +2,10 @@ package proxy
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -39,50 +38,30 @@ func splitPath(path string) (name, rest string, ok bool) {
 	return name, "/" + rest, subresource == "proxy"
 }
 
-// Door serves the subresource clusters/proxy. The zero value asks callers to come back until it is opened.
+// Door serves the subresource clusters/proxy. It asks callers to come back until it is opened.
 type Door struct {
+	Members *member.Table
+
 	lists turns
-
-	mu      sync.RWMutex
-	authz   authorizer.Authorizer
-	members map[string]*member.State
+	authz atomic.Pointer[authorizer.Authorizer]
 }
 
-// Open lets in the callers that authz allows. Call it once every member has been set.
-func (d *Door) Open(authz authorizer.Authorizer) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.authz = authz
-}
-
-// SetMember records a member's state, or with nil that it has gone.
-func (d *Door) SetMember(name string, state *member.State) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch {
-	case state == nil:
-		delete(d.members, name)
-	case d.members == nil:
-		d.members = map[string]*member.State{name: state}
-	default:
-		d.members[name] = state
-	}
-}
+// Open lets in the callers that authz allows. Call it once Members has every member.
+func (d *Door) Open(authz authorizer.Authorizer) { d.authz.Store(&authz) }
 
 // find returns the members that a name stands for, in the order of their names.
 func (d *Door) find(name string) ([]*member.State, authorizer.Authorizer, error) {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	switch {
-	case d.authz == nil:
+	authz := d.authz.Load()
+	switch state := d.Members.Get(name); {
+	case authz == nil:
 		return nil, nil, apierrors.NewServiceUnavailable("the hub is starting; try again in a moment")
 	case name == All:
-		byName := func(a, b *member.State) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) }
-		return slices.SortedFunc(maps.Values(d.members), byName), d.authz, nil
-	case d.members[name] == nil:
+		return d.Members.All(), *authz, nil
+	case state == nil:
 		return nil, nil, apierrors.NewNotFound(cluster.GroupVersion.WithResource("clusters").GroupResource(), name)
+	default:
+		return []*member.State{state}, *authz, nil
 	}
-	return []*member.State{d.members[name]}, d.authz, nil
 }
 
 // Filter takes the proxy's requests, which must have been authenticated, and leaves the rest to the hub.

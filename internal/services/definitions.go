@@ -27,16 +27,16 @@ var definitions = object.Resource{Group: kind.CRD.Group, Version: "v1", Kind: ki
 
 // define creates the API's definitions where a server lacks them, and upgrades those that this hub
 // made. It changes no other, and removes none.
-func (s *Set) define(ctx context.Context, server mirror.Client) error {
-	for _, manifest := range s.definitions {
-		if err := s.defineOne(ctx, server, manifest); err != nil {
+func (a *API) define(ctx context.Context, server mirror.Client) error {
+	for _, manifest := range a.definitions {
+		if err := a.defineOne(ctx, server, manifest); err != nil {
 			return fmt.Errorf("define %s: %w", manifest.Name, err)
 		}
 	}
 	return nil
 }
 
-func (s *Set) defineOne(ctx context.Context, server mirror.Client, manifest *render.Manifest) error {
+func (a *API) defineOne(ctx context.Context, server mirror.Client, manifest *render.Manifest) error {
 	live, err := server.Get(ctx, manifest.Ref)
 	if apierrors.IsNotFound(err) {
 		if _, err = server.Create(ctx, manifest.Ref, manifest.JSON); apierrors.IsAlreadyExists(err) {
@@ -44,7 +44,7 @@ func (s *Set) defineOne(ctx context.Context, server mirror.Client, manifest *ren
 		}
 		return err
 	}
-	if err != nil || live.Labels[atoll.HubLabel] != s.renderer.Mark() {
+	if err != nil || live.Labels[atoll.HubLabel] != a.renderer.Mark() {
 		return err
 	}
 	ours, err := object.Parse(manifest.JSON)
@@ -67,7 +67,8 @@ func (s *Set) defineOne(ctx context.Context, server mirror.Client, manifest *ren
 func (s *Set) keepDefined(ctx context.Context) {
 	q := queue.New()
 	watch := &mirror.Mirror{
-		Client: s.options.Hub, Resource: definitions, Selector: atoll.DerivedLabel, Sight: func(error) {},
+		Client: s.options.Hub, Resource: definitions, Selector: atoll.DerivedLabel,
+		Sight: func(error) { q.Add(queue.Fresh, object.Key{}) }, // One may have gone unseen.
 		Changed: func(_, after *object.Object) {
 			if after == nil {
 				q.Add(queue.Fresh, object.Key{})
@@ -86,8 +87,8 @@ func (s *Set) keepDefined(ctx context.Context) {
 
 // awaitEstablished gives a server the moment that it takes to serve a new definition.
 // One that a user has spoilt must not keep the hub from starting, so there is no failure.
-func (s *Set) awaitEstablished(ctx context.Context, server mirror.Client) {
-	for _, manifest := range s.definitions {
+func (a *API) awaitEstablished(ctx context.Context, server mirror.Client) {
+	for _, manifest := range a.definitions {
 		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, 5*time.Second, true, func(ctx context.Context) (bool, error) {
 			live, err := server.Get(ctx, manifest.Ref)
 			return err == nil && manifest.Rules.Observe(live).Healthy, err

@@ -47,6 +47,12 @@ func (s *Set) Report(service types.NamespacedName) *Report {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	r, offers := &Report{}, b.offers(service)
+	if s.options.Pause.On() {
+		for _, name := range slices.Sorted(maps.Keys(b.seats)) {
+			r.Unseen = append(r.Unseen, Party{Cluster: name, Message: "is left as it is until atoll resume"})
+		}
+		return r
+	}
 	var im *plan.Import
 	if len(offers) > 0 {
 		im = plan.Merge(service, slices.Collect(maps.Values(offers)))

@@ -52,7 +52,7 @@ type session struct {
 }
 
 func newSession(set *Set, cluster string, f footing) *session {
-	return &session{footing: f, set: set, board: set.board, cluster: cluster, client: mirror.Client{HTTP: f.conn.HTTP, URL: f.conn.URL}}
+	return &session{footing: f, set: set, board: set.board, cluster: cluster, client: f.conn.Client()}
 }
 
 // run returns when ctx ends or, for a member outside the set, when nothing is left on it.

@@ -14,32 +14,16 @@ import (
 	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/internal/member"
-	"atoll.dev/atoll/internal/mirror"
-	"atoll.dev/atoll/internal/render"
-	"atoll.dev/atoll/internal/services/plan"
 )
 
 // longestHold bounds how long an unjoin waits for a member's imports to be removed.
 const longestHold = 30 * time.Second
 
-// Options are a Set's surroundings. All are required.
-type Options struct {
-	// Hub acts as atoll.EngineUser.
-	Hub mirror.Client
-	// Renderer is the engine's.
-	Renderer render.Renderer
-	// Recheck hears that a member's health or its APIs may have changed.
-	Recheck func(cluster string)
-}
-
-// Set is the cluster set.
+// Set is the cluster set, for as long as one leader keeps it.
 type Set struct {
+	*API
 	board   *board
 	running sync.WaitGroup
-	// These are fixed by Start.
-	options     Options
-	renderer    plan.Renderer
-	definitions []*render.Manifest
 
 	mu sync.Mutex
 	// start runs a function until it is stopped, or the Set is. It is nil before Start.
@@ -57,21 +41,13 @@ type tenure struct {
 }
 
 // New returns a Set, which takes note of members at once but does nothing until Start.
-func New() *Set {
-	return &Set{board: newBoard(), members: map[string]*tenure{}}
+func New(api *API) *Set {
+	return &Set{API: api, board: newBoard(), members: map[string]*tenure{}}
 }
 
-// Start makes the hub serve the API's kinds, and sets to work until ctx ends. It must have heard
-// of every member by then: an exporter that it does not know is taken to have left.
-func (s *Set) Start(ctx context.Context, options Options) (err error) {
-	s.options, s.renderer = options, plan.NewRenderer(options.Renderer.Identity)
-	if s.definitions, err = renderDefinitions(s.renderer.Renderer); err != nil {
-		return err
-	}
-	if err := s.define(ctx, options.Hub); err != nil {
-		return err
-	}
-	s.awaitEstablished(ctx, options.Hub)
+// Start sets to work until ctx ends. The Set must have heard of every member
+// by then: an exporter that it does not know is taken to have left.
+func (s *Set) Start(ctx context.Context) {
 	s.running.Go(func() { s.followAliases(ctx) })
 	s.running.Go(func() { s.keepDefined(ctx) })
 
@@ -85,7 +61,6 @@ func (s *Set) Start(ctx context.Context, options Options) (err error) {
 	for name, t := range s.members {
 		s.begin(name, t)
 	}
-	return nil
 }
 
 // Wait returns once the Set has stopped.
@@ -128,7 +103,7 @@ func (s *Set) begin(name string, t *tenure) {
 		if t.after != nil {
 			<-t.after
 		}
-		if t.conn != nil && t.role != departing {
+		if t.conn != nil && t.role != departing && s.options.Pause.Wait(ctx) == nil {
 			newSession(s, name, t.footing).run(klog.NewContext(ctx, klog.FromContext(ctx).WithValues("cluster", name)))
 		}
 	})
@@ -139,7 +114,13 @@ func (s *Set) Holds(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.members[name]
-	if t == nil || t.role != outside || time.Since(t.since) > longestHold {
+	if t == nil || t.role != outside {
+		return false
+	}
+	if s.options.Pause.On() {
+		t.since = time.Now() // The removal has yet to have its time.
+	}
+	if time.Since(t.since) > longestHold {
 		return false
 	}
 	select {

@@ -12,7 +12,7 @@ import (
 )
 
 func TestAPurgeWaitsForTheFirstProbe(t *testing.T) {
-	s := New()
+	s := New(&API{})
 	s.start = func(run func(context.Context)) context.CancelFunc {
 		run(t.Context())
 		return func() {}

@@ -9,7 +9,6 @@ import (
 
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/member"
-	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 )
@@ -66,7 +65,7 @@ func (s *Source) define(ctx context.Context, key object.Key) (again time.Duratio
 	}
 
 	pause = retryPause
-	switch _, err := (mirror.Client{HTTP: state.Conn.HTTP, URL: state.Conn.URL}).Create(ctx, definitions, []byte(definition)); {
+	switch _, err := state.Conn.Client().Create(ctx, definitions, []byte(definition)); {
 	case err == nil, apierrors.IsAlreadyExists(err):
 		s.options.Recheck(key.Name)
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):

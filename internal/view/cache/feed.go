@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"atoll.dev/atoll/internal/member"
-	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/view/store"
 )
 
@@ -60,7 +59,7 @@ func (f *feed) connect(life context.Context, state *member.State) {
 		var ctx context.Context
 		ctx, f.cancel = context.WithCancel(life)
 		f.see(ctx, errListing)
-		r := &reader{feed: f, client: mirror.Client{HTTP: state.Conn.HTTP, URL: state.Conn.URL}, parser: f.store.Kind.Parser(f.cluster)}
+		r := &reader{feed: f, client: state.Conn.Client(), parser: f.store.Kind.Parser(f.cluster)}
 		go r.run(ctx)
 	case state.Probed:
 		f.see(life, errors.New(state.Why))

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"atoll.dev/atoll/internal/member"
-	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/view/item"
 )
@@ -33,8 +32,6 @@ type round struct {
 	done chan struct{}
 	err  error
 }
-
-func (p *prober) client() mirror.Client { return mirror.Client{HTTP: p.conn.HTTP, URL: p.conn.URL} }
 
 // ask returns a round that has yet to begin, since one that has may be older than the caller's last write.
 func (p *prober) ask() *round {
@@ -101,7 +98,7 @@ func (p *prober) presentVersion(ctx context.Context, namespace string) (string, 
 	if namespace == "" && kind.Namespaced {
 		namespace = metav1.NamespaceDefault
 	}
-	body, err := p.client().Open(ctx, object.Ref{Resource: kind.Resource.Resource, Namespace: namespace}, url.Values{"fieldSelector": {"metadata.name=atoll-probe"}})
+	body, err := p.conn.Client().Open(ctx, object.Ref{Resource: kind.Resource.Resource, Namespace: namespace}, url.Values{"fieldSelector": {"metadata.name=atoll-probe"}})
 	if err != nil {
 		return "", err
 	}

@@ -37,7 +37,7 @@ func (k *Kind) CatchUpOn(ctx context.Context, part Part, name string) (absent []
 	var mu sync.Mutex
 	gaps = k.askEach(ctx, part, func(ctx context.Context, p *prober) error {
 		changes := k.Store.Follow()
-		o, err := p.client().Get(ctx, object.Ref{Resource: k.Store.Kind.Resource.Resource, Namespace: part.Namespace, Name: name})
+		o, err := p.conn.Client().Get(ctx, object.Ref{Resource: k.Store.Kind.Resource.Resource, Namespace: part.Namespace, Name: name})
 		switch {
 		case apierrors.IsNotFound(err):
 			mu.Lock()

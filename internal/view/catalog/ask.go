@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"atoll.dev/atoll/internal/member"
-	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/view/item"
 )
@@ -63,7 +62,7 @@ func ask[T any](ctx context.Context, c *Catalog, gvr schema.GroupVersionResource
 }
 
 func get[T any](ctx context.Context, conn *member.Conn, ref object.Ref) *T {
-	body, err := mirror.Client{HTTP: conn.HTTP, URL: conn.URL}.Open(ctx, ref, nil)
+	body, err := conn.Client().Open(ctx, ref, nil)
 	if err != nil {
 		return nil
 	}

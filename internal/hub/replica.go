@@ -1,0 +1,139 @@
+package hub
+
+import (
+	"context"
+	"sync/atomic"
+
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"atoll.dev/atoll/api/atoll"
+	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/internal/computed"
+	"atoll.dev/atoll/internal/controlplane"
+	"atoll.dev/atoll/internal/election"
+	"atoll.dev/atoll/internal/engine"
+	"atoll.dev/atoll/internal/kind"
+	"atoll.dev/atoll/internal/member"
+	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/pause"
+	"atoll.dev/atoll/internal/queue"
+	"atoll.dev/atoll/internal/registry"
+	"atoll.dev/atoll/internal/render"
+	"atoll.dev/atoll/internal/source/policy"
+)
+
+// replica is one process of a hub, which may be the only one. It is made before
+// its API server, whose hooks lead to it, and started once that is ready.
+type replica struct {
+	board      *computed.Board
+	members    *member.Table
+	agents     *agents
+	features   features
+	authorizer authorizer.Authorizer
+	// source and client are nil until the replica has started.
+	source atomic.Pointer[policy.Source]
+	client atomic.Pointer[dynamic.DynamicClient]
+}
+
+func newReplica(options Options) *replica {
+	r := &replica{board: computed.NewBoard(), members: &member.Table{}, agents: newAgents()}
+	r.features = features{
+		r.agents.feature(), newView(), newProxy(r.members),
+		newWorks(), newWorkSets(), newKubeFed(options), newFederated(options), newServices(),
+		newRollouts(), newHolds(options), newInsight(), newRecovery(), newObserving(),
+	}
+	return r
+}
+
+// admission runs after all other mutation.
+func (r *replica) admission(authz authorizer.Authorizer) admission.Interface {
+	return admission.NewChainHandler(claimTemplates{&r.source}, requireGrants{authz}, guardDefinitions{&r.client})
+}
+
+// storage returns the resources that are computed rather than stored.
+func (r *replica) storage() []registry.Resources {
+	all := []registry.Resources{r.board.Resources()}
+	for _, f := range r.features {
+		all = append(all, f.computed)
+	}
+	return all
+}
+
+// policyWritten is called after each create or update of a policy, before the response is sent.
+func (r *replica) policyWritten(resource, resourceVersion string) {
+	if source := r.source.Load(); source != nil {
+		source.CatchUp(resource, resourceVersion)
+	}
+}
+
+func (r *replica) newRunningHub(ctx context.Context, plane *controlplane.Plane) (*runningHub, error) {
+	identity, err := loadIdentity(ctx, plane.Store())
+	if err != nil {
+		return nil, err
+	}
+	hub := &runningHub{
+		plane: plane, config: guardedClient(plane, atoll.EngineUser), authorizer: r.authorizer, members: r.members,
+		renderer: render.Renderer{Identity: identity, Defaults: withDefaults}, sources: map[string]engine.Source{},
+	}
+	hub.pause, err = pause.Load(ctx, plane.Store())
+	return hub, err
+}
+
+// start sets going what runs on every replica, as the hub's tasks.
+func (r *replica) start(ctx context.Context, hub *runningHub) error {
+	client, err := dynamic.NewForConfig(hub.config)
+	if err != nil {
+		return err
+	}
+	if err := createNamespaces(ctx, hub.plane.Client(controllerUser)); err != nil {
+		return err
+	}
+	hub.fleet, err = member.NewFleet(hub.config, member.Options{
+		Changed:         func(name string, state *member.State) { r.setMember(hub, name, state) },
+		CapacityChanged: hub.roomChanged,
+		DialAgent:       r.agents.gate.DialAPI,
+		Paused:          hub.pause.On,
+	})
+	if err != nil {
+		return err
+	}
+	hub.tasks.Go(func() { hub.fleet.Run(ctx) })
+	if err := hub.fleet.WaitForSync(ctx); err != nil {
+		return err
+	}
+	hub.templates, err = policy.Start(ctx, policy.Options{Hub: hub.config, Renderer: hub.renderer, Wake: hub.wake, IsCredential: hub.fleet.IsCredential})
+	if err != nil {
+		return err
+	}
+	hub.tasks.Go(hub.templates.Wait)
+	if err := r.features.start(ctx, hub); err != nil {
+		return err
+	}
+	r.source.Store(hub.templates)
+	r.client.Store(client)
+	return nil
+}
+
+func (r *replica) setMember(hub *runningHub, name string, state *member.State) {
+	r.features.setMember(name, state)
+	r.members.Set(name, state)
+	if state == nil {
+		return
+	}
+	// A Secret that has become a credential must lose any claim on it.
+	for _, ref := range []*cluster.SecretReference{state.Cluster.Spec.SecretRef, state.Cluster.Spec.ImpersonatorSecretRef} {
+		if ref != nil {
+			hub.wake(queue.First, object.Key{Kind: kind.Secret.Kind, Namespace: ref.Namespace, Name: ref.Name})
+		}
+	}
+}
+
+// guardedClient is like Plane.Client, but sends nothing for a term whose time is up.
+func guardedClient(plane *controlplane.Plane, user string) *rest.Config {
+	config := plane.Client(user)
+	config.Wrap(election.Guard)
+	return config
+}
