@@ -21,15 +21,25 @@ func (e *entry) bound() bool {
 	return !e.Record.Rules.Everywhere || e.Record.Rules.Claim.ID != ""
 }
 
+// in reports whether the source is in a namespace, or in any for "".
+func (e *entry) in(namespace string) bool {
+	home := e.Record.Source.Namespace
+	return home != "" && (namespace == "" || namespace == home)
+}
+
+func (e *entry) clusterWide() bool {
+	return e.Record.Source.Namespace == "" && e.bound()
+}
+
 func resourceBindings(e *entry, namespace string) []*api.ResourceBinding {
-	if home := e.Record.Source.Namespace; home == "" || namespace != "" && namespace != home {
+	if !e.in(namespace) {
 		return nil
 	}
 	return []*api.ResourceBinding{{ObjectMeta: e.bindingMeta(), Spec: e.bindingSpec(), Status: e.bindingStatus()}}
 }
 
 func clusterResourceBindings(e *entry, _ string) []*api.ClusterResourceBinding {
-	if e.Record.Source.Namespace != "" || !e.bound() {
+	if !e.clusterWide() {
 		return nil
 	}
 	return []*api.ClusterResourceBinding{{ObjectMeta: e.bindingMeta(), Spec: e.bindingSpec(), Status: e.bindingStatus()}}

@@ -1,5 +1,5 @@
 // Package computed serves the kinds that are worked out when read, and never stored:
-// ResourceBindings, ClusterResourceBindings and Works. They can be got, listed and watched.
+// bindings, Works and placement summaries. They can be got, listed and watched.
 //
 // Their resource versions are the process's own. They rise across restarts, and a watch
 // from one that is too old, or from before a restart, is told to list again.

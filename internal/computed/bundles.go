@@ -35,7 +35,7 @@ func perCluster(o *engine.Outcome) *engine.Outcome {
 		// Nothing shows the manifests or the ledger, and the journal would keep every version of them.
 		record := *o.Record
 		record.Ledger = nil
-		summary.Record, summary.Intent = &record, &engine.Intent{}
+		summary.Record, summary.Intent = &record, &engine.Intent{Generation: o.Intent.Generation}
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(chosen)) {
 		c := chosen[cluster]
@@ -67,6 +67,9 @@ func withoutContent(c *engine.Copy) engine.Copy {
 	}
 	if c.Want.Action.Removes() {
 		bare.Want.Action = c.Want.Action
+	}
+	if deliberate(c.Want.Hold) {
+		bare.Want.Hold = c.Want.Hold
 	}
 	if c.Phase == deliver.Stuck {
 		bare.Message = "the ManifestWork's status says what is stuck"

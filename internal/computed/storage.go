@@ -17,46 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
-	api "atoll.dev/atoll/api/karmada/binding"
-	"atoll.dev/atoll/api/karmada/work"
 	"atoll.dev/atoll/internal/registry"
 )
-
-// Resources returns the storage of the computed kinds.
-func (b *Board) Resources() registry.Resources {
-	return registry.Resources{
-		api.GroupVersion: {
-			"resourcebindings": &storage[api.ResourceBinding, *api.ResourceBinding]{
-				board: b, singular: "resourcebinding", short: "rb", namespaced: true, project: resourceBindings,
-				list:  &api.ResourceBindingList{},
-				Table: bindingColumns(func(b *api.ResourceBinding) *api.Status { return &b.Status }),
-			},
-			"clusterresourcebindings": &storage[api.ClusterResourceBinding, *api.ClusterResourceBinding]{
-				board: b, singular: "clusterresourcebinding", short: "crb", project: clusterResourceBindings,
-				list:  &api.ClusterResourceBindingList{},
-				Table: bindingColumns(func(b *api.ClusterResourceBinding) *api.Status { return &b.Status }),
-			},
-		},
-		work.GroupVersion: {
-			"works": &storage[work.Work, *work.Work]{
-				board: b, singular: "work", short: "wk", namespaced: true, project: works, list: &work.WorkList{},
-				Table: registry.Table[*work.Work]{
-					{Name: "Workload-Kind", Value: func(w *work.Work) string { return w.Status.ManifestStatuses[0].Identifier.Kind }},
-					{Name: "Applied", Value: func(w *work.Work) string { return registry.ConditionStatus(w.Status.Conditions, work.ConditionApplied) }},
-				},
-			},
-		},
-	}
-}
-
-func bindingColumns[T runtime.Object](status func(T) *api.Status) (columns registry.Table[T]) {
-	for _, condition := range []string{api.ConditionScheduled, api.ConditionFullyApplied} {
-		columns = append(columns, registry.Column[T]{
-			Name: condition, Value: func(b T) string { return registry.ConditionStatus(status(b).Conditions, condition) },
-		})
-	}
-	return columns
-}
 
 type pointer[T any] interface {
 	*T
@@ -64,13 +26,20 @@ type pointer[T any] interface {
 	metav1.Object
 }
 
+// names are those by which clients know a kind.
+type names struct {
+	resource          schema.GroupResource
+	singular          string
+	short, categories []string
+}
+
 // storage serves one computed kind.
 type storage[T any, P pointer[T]] struct {
 	registry.Table[P]
-	board           *Board
-	singular, short string
-	namespaced      bool
-	list            runtime.Object
+	names
+	board      *Board
+	namespaced bool
+	list       runtime.Object
 	// project returns an entry's objects in a namespace, or in all for "".
 	project func(e *entry, namespace string) []P
 }
@@ -80,8 +49,8 @@ func (s *storage[T, P]) NewList() runtime.Object { return s.list.DeepCopyObject(
 func (s *storage[T, P]) Destroy()                {}
 func (s *storage[T, P]) NamespaceScoped() bool   { return s.namespaced }
 func (s *storage[T, P]) GetSingularName() string { return s.singular }
-func (s *storage[T, P]) ShortNames() []string    { return []string{s.short} }
-func (s *storage[T, P]) Categories() []string    { return []string{registry.Category} }
+func (s *storage[T, P]) ShortNames() []string    { return s.short }
+func (s *storage[T, P]) Categories() []string    { return s.categories }
 
 // query is what a request selects.
 type query struct {
@@ -127,7 +96,7 @@ func (s *storage[T, P]) all(q query) ([]P, uint64) {
 func (s *storage[T, P]) Get(ctx context.Context, name string, _ *metav1.GetOptions) (runtime.Object, error) {
 	found, _ := s.all(queryOf(ctx, &internalversion.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name)}))
 	if len(found) == 0 {
-		return nil, apierrors.NewNotFound(schema.GroupResource{Group: work.GroupVersion.Group, Resource: s.singular + "s"}, name)
+		return nil, apierrors.NewNotFound(s.resource, name)
 	}
 	return found[0], nil
 }
