@@ -8,6 +8,10 @@ const (
 	TakesWorksCondition = "TakesWorks"
 	// StrangerAdvice follows Stranger in a copy's message. A source with another way to adopt puts its own in its place.
 	StrangerAdvice = "delete it, or take it over with atoll adopt"
+	// ExecutorRefused starts the message of a copy that the member does not let a work's executor write.
+	ExecutorRefused = "the executor "
+	// AnywhereVerb, a grant, allows a ManifestWorkReplicaSet without an executor to hold RBAC objects and objects outside its own namespace.
+	AnywhereVerb = "write-anywhere"
 	// WorkFieldManager starts the name of every field manager under which Atoll applies server-side.
 	WorkFieldManager = "work-agent"
 )

@@ -1,4 +1,5 @@
-// Package ocm holds the defaults, rules and schema of ManifestWork, whose Go types are Open Cluster Management's own.
+// Package ocm holds the defaults, rules and schemas of Open Cluster Management's kinds: ManifestWork,
+// ManifestWorkReplicaSet, Placement and cluster sets. The Go types, but for Placement's, are OCM's own.
 package ocm
 
 import (
@@ -9,12 +10,14 @@ import (
 )
 
 // Default fills in what a work leaves out.
-func Default(work *workv1.ManifestWork) {
-	if option := work.Spec.DeleteOption; option != nil {
+func Default(work *workv1.ManifestWork) { defaultSpec(&work.Spec) }
+
+func defaultSpec(spec *workv1.ManifestWorkSpec) {
+	if option := spec.DeleteOption; option != nil {
 		option.PropagationPolicy = cmp.Or(option.PropagationPolicy, workv1.DeletePropagationPolicyTypeForeground)
 	}
-	for i := range work.Spec.ManifestConfigs {
-		config := &work.Spec.ManifestConfigs[i]
+	for i := range spec.ManifestConfigs {
+		config := &spec.ManifestConfigs[i]
 		config.FeedbackScrapeType = cmp.Or(config.FeedbackScrapeType, workv1.FeedbackPollType)
 		if config.UpdateStrategy != nil {
 			defaultStrategy(config.UpdateStrategy)
@@ -36,9 +39,9 @@ func defaultStrategy(strategy *workv1.UpdateStrategy) {
 }
 
 // Canonicalize spells each manifest as the store does, so that equal manifests have equal bytes whatever client wrote them.
-func Canonicalize(work *workv1.ManifestWork) {
-	for i := range work.Spec.Workload.Manifests {
-		raw := (*jsontext.Value)(&work.Spec.Workload.Manifests[i].Raw)
+func Canonicalize(spec *workv1.ManifestWorkSpec) {
+	for i := range spec.Workload.Manifests {
+		raw := (*jsontext.Value)(&spec.Workload.Manifests[i].Raw)
 		// What cannot be formatted stays as it is, for validation to refuse.
 		_ = raw.Format(jsontext.ReorderRawObjects(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
 	}

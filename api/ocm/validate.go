@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -29,19 +30,28 @@ const (
 
 // Validate checks the name and the spec of a defaulted work. Its errors quote nothing of a manifest but its identity.
 func Validate(work *workv1.ManifestWork) field.ErrorList {
-	path := field.NewPath("spec")
+	metadata := field.NewPath("metadata")
+	_, ofSet := work.Labels[SetLabel]
 	errs := slices.Concat(
-		validateResolution(field.NewPath("metadata"), work.Annotations),
-		validateManifests(path.Child("workload", "manifests"), work.Spec.Workload.Manifests),
-		check.Each(path.Child("manifestConfigs"), work.Spec.ManifestConfigs, maxManifests, validateConfig),
-		validateDeleteOption(path.Child("deleteOption"), work.Spec.DeleteOption),
-		validateExecutor(path.Child("executor", "subject"), work.Spec.Executor),
+		validateResolution(metadata, work.Annotations),
+		validateSpec(field.NewPath("spec"), &work.Spec),
+		refuse(ofSet, metadata.Child("labels").Key(SetLabel), "the hub shows a set's works without storing them; apply the set, or remove the label"),
+		refuse(strings.HasSuffix(work.Name, SetWorkSuffix), metadata.Child("name"), "a name that ends in "+SetWorkSuffix+" is that of a set's work; choose another"),
 	)
 	if len(work.Name) > MaxNameLength {
-		errs = append(errs, field.Invalid(field.NewPath("metadata", "name"), work.Name,
+		errs = append(errs, field.Invalid(metadata.Child("name"), work.Name,
 			fmt.Sprintf("must have at most %d characters, to fit in the name of the member's AppliedManifestWork", MaxNameLength)))
 	}
 	return errs
+}
+
+func validateSpec(path *field.Path, spec *workv1.ManifestWorkSpec) field.ErrorList {
+	return slices.Concat(
+		validateManifests(path.Child("workload", "manifests"), spec.Workload.Manifests),
+		check.Each(path.Child("manifestConfigs"), spec.ManifestConfigs, maxManifests, validateConfig),
+		validateDeleteOption(path.Child("deleteOption"), spec.DeleteOption),
+		validateExecutor(path.Child("executor", "subject"), spec.Executor),
+	)
 }
 
 func validateManifests(path *field.Path, manifests []workv1.Manifest) field.ErrorList {

@@ -2,12 +2,16 @@ package ocm
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 	"testing"
 
 	"k8s.io/kube-openapi/pkg/validation/spec"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 	workv1 "open-cluster-management.io/api/work/v1"
+	workv1alpha1 "open-cluster-management.io/api/work/v1alpha1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -116,19 +120,44 @@ func TestSchemaHasEveryField(t *testing.T) {
 		case goType.Kind() == reflect.Slice:
 			compare(path, goType.Elem(), *s.Items.Schema)
 		case goType.Kind() == reflect.Struct && len(s.Properties) > 0:
-			if goType.NumField() != len(s.Properties) {
-				t.Errorf("%s has %d fields, and its schema %d", path, goType.NumField(), len(s.Properties))
+			fields := jsonFields(goType)
+			if len(fields) != len(s.Properties) {
+				t.Errorf("%s has %d fields, and its schema %d", path, len(fields), len(s.Properties))
 			}
-			for f := range goType.Fields() {
-				name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+			for name, fieldType := range fields {
 				if property, ok := s.Properties[name]; ok {
-					compare(path+"."+name, f.Type, property)
+					compare(path+"."+name, fieldType, property)
 				} else {
 					t.Errorf("the schema lacks %s.%s", path, name)
 				}
 			}
 		}
 	}
-	compare("spec", reflect.TypeFor[workv1.ManifestWorkSpec](), specAndStatus()["spec"])
-	compare("status", reflect.TypeFor[workv1.ManifestWorkStatus](), specAndStatus()["status"])
+	// Comparing both Placements with one schema also shows that ours is OCM's on the wire.
+	for _, kind := range []any{
+		workv1.ManifestWork{}, workv1alpha1.ManifestWorkReplicaSet{}, Placement{}, clusterv1beta1.Placement{}, clusterv1beta1.PlacementDecision{},
+		clusterv1beta2.ManagedClusterSet{}, clusterv1beta2.ManagedClusterSetBinding{},
+	} {
+		goType := reflect.TypeOf(kind)
+		for _, part := range []string{"spec", "status"} {
+			if partType := jsonFields(goType)[part]; partType != nil {
+				s := schemas()[goType.Name()].Properties[part]
+				if compare(goType.Name()+"."+part, partType, s); len(s.Properties) == 0 {
+					t.Errorf("the schema lacks %s.%s", goType.Name(), part)
+				}
+			}
+		}
+	}
+}
+
+func jsonFields(goType reflect.Type) map[string]reflect.Type {
+	fields := map[string]reflect.Type{}
+	for f := range goType.Fields() {
+		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+			fields[name] = f.Type
+		} else {
+			maps.Copy(fields, jsonFields(f.Type))
+		}
+	}
+	return fields
 }

@@ -2,7 +2,7 @@
 // Server-side apply and kubectl explain work from these definitions.
 package openapi
 
-//go:generate go tool deepcopy-gen --output-file zz_generated.deepcopy.go ../atoll/v1alpha1 ../karmada/... ../kubefed/core ../kubefed/scheduling
+//go:generate go tool deepcopy-gen --output-file zz_generated.deepcopy.go ../ocm ../atoll/v1alpha1 ../karmada/... ../kubefed/core ../kubefed/scheduling
 //go:generate go tool openapi-gen --output-dir internal/generated --output-pkg atoll.dev/atoll/api/openapi/internal/generated --output-file zz_generated.openapi.go --output-model-name-file zz_generated.model_name.go ../atoll/v1alpha1 ../karmada/... ../kubefed/core ../kubefed/scheduling
 
 import (

@@ -17,6 +17,7 @@ import (
 	api "atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/source/custody"
 	"atoll.dev/atoll/internal/source/manifestwork"
+	"atoll.dev/atoll/internal/source/manifestwork/bundle"
 	"atoll.dev/atoll/internal/source/manifestwork/rule"
 )
 
@@ -67,13 +68,13 @@ func (w admitWorks) Validate(ctx context.Context, a admission.Attributes, _ admi
 	} else if refusal != "" {
 		return admission.NewForbidden(a, errors.New(refusal))
 	}
-	if executor := manifestwork.Executor(&work.Spec); executor != "" && executor != manifestwork.Executor(&stored.Spec) {
+	if executor := bundle.Executor(&work.Spec); executor != "" && executor != bundle.Executor(&stored.Spec) {
 		if err := w.requireExecuteAs(ctx, a, executor); err != nil {
 			return err
 		}
 	}
 	// Any edit counts, since it may reach further objects.
-	if work.DeletionTimestamp == nil && manifestwork.MayAdopt(work) {
+	if work.DeletionTimestamp == nil && bundle.MayAdopt(work.Annotations, &work.Spec) {
 		act := "a work with force or " + api.ConflictResolutionAnnotation + ", which can take over objects on members,"
 		if err := (requireGrants{w.authorizer}).require(ctx, a, atoll.AdoptVerb, act); err != nil {
 			return err

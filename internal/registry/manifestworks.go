@@ -22,7 +22,7 @@ func manifestWorks() *kind[manifestWork, *manifestWork] {
 		},
 		spec:       func(w *manifestWork) any { return &w.Spec },
 		copyStatus: func(to, from *manifestWork) { to.Status = from.Status },
-		carry:      func(w, _ *manifestWork, _ bool) { ocm.Canonicalize(w) },
+		carry:      func(w, _ *manifestWork, _ bool) { ocm.Canonicalize(&w.Spec) },
 		validate:   ocm.Validate,
 		warnings:   ocm.Warnings,
 	}

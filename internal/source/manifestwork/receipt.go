@@ -12,6 +12,7 @@ import (
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/source/manifestwork/bundle"
 )
 
 // receipts tell a member's people what each work has put there. The hub never reads one, so losing it changes nothing.
@@ -41,25 +42,26 @@ func itemsOf(record *binding.Record) (items []item) {
 	return items
 }
 
-// withReceipt returns a plan's intent with one more manifest, which follows all the others.
+// withReceipt returns a plan's intent with its cluster and one more manifest, which follows all the others.
 func (s *Source) withReceipt(p *plan, items []item) (*engine.Intent, error) {
 	hash, labels := s.options.Renderer.Hash(), object.Tree{}
-	for key, value := range p.work.Labels {
+	for key, value := range p.Intent.Labels {
 		labels[key] = value
 	}
-	ref := object.Ref{Resource: receipts, Name: hash + "-" + p.work.Name}
+	ref := object.Ref{Resource: receipts, Name: hash + "-" + p.Intent.Source.Name}
 	receipt, err := s.options.Renderer.Literal(ref, kind.Of(ref.GroupKind()), object.Tree{
 		"metadata": object.Tree{"labels": labels},
-		"spec":     object.Tree{"hubHash": hash, "agentID": hash, "manifestWorkName": p.work.Name},
+		"spec":     object.Tree{"hubHash": hash, "agentID": hash, "manifestWorkName": p.Intent.Source.Name},
 		"status":   object.Tree{"appliedResources": items},
 	})
 	if err != nil {
 		return nil, err
 	}
-	intent := *p.intent
-	at, _ := slices.BinarySearchFunc(intent.Manifests, receipt, byKey)
+	intent := *p.Intent
+	intent.Pin = p.pin
+	at, _ := slices.BinarySearchFunc(intent.Manifests, receipt, bundle.ByKey)
 	intent.Manifests, intent.Handling = slices.Insert(slices.Clone(intent.Manifests), at, receipt), maps.Clone(intent.Handling)
 	// Only this hub uses the name, so one that is there already is left from an earlier join.
-	intent.Handling[ref.Key()] = engine.Handling{Stage: len(ranks) + 1, Adopt: true}
+	intent.Handling[ref.Key()] = engine.Handling{Stage: bundle.LastStage + 1, Adopt: true}
 	return &intent, nil
 }

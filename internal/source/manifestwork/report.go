@@ -1,7 +1,6 @@
 package manifestwork
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/source/custody"
+	"atoll.dev/atoll/internal/source/manifestwork/bundle"
 )
 
 // feedbackGap is the least time between two writes of feedback, which a member can change without end.
@@ -32,13 +32,12 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 		return 0, reportDeletion(ctx, &work, outcome)
 	}
 	n := s.notesOf(key)
-	if n.plan == nil || !n.plan.about(work.Object) {
+	if n.plan == nil || !n.plan.About(work.Object) {
 		// The engine has been woken for the edit.
 		return 0, nil
 	}
 	n.look(outcome)
-	expired := !n.plan.expires.IsZero() && !time.Now().Before(n.plan.expires)
-	if expired || !n.view.Has(deliver.Working) && !slices.Equal(itemsOf(outcome.Record), n.items) {
+	if n.plan.Expired() || !n.view.Has(deliver.Working) && !slices.Equal(itemsOf(outcome.Record), n.items) {
 		s.options.Wake(queue.Routine, key)
 	}
 
@@ -46,7 +45,7 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 	if err == nil && again == 0 && n.plan.ttl != nil {
 		again, err = s.expire(ctx, &work, *n.plan.ttl)
 	}
-	if wait := time.Until(n.plan.expires); wait > 0 && (again == 0 || wait < again) {
+	if wait := time.Until(n.plan.Expires); wait > 0 && (again == 0 || wait < again) {
 		again = wait
 	}
 	return again, err
@@ -54,7 +53,7 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 
 // look narrows an outcome to what the status is about. Neither the receipt nor a removal that is going well holds that up.
 func (n *notes) look(outcome *engine.Outcome) {
-	view := &engine.Outcome{Intent: n.plan.intent, Fit: outcome.Fit}
+	view := &engine.Outcome{Intent: n.plan.Intent, Fit: outcome.Fit}
 	for _, c := range outcome.Copies {
 		if !c.Want.Rules.Receipt && (!c.Want.Action.Removes() || c.Phase != deliver.Working) {
 			c.Entry = nil
@@ -74,11 +73,12 @@ func (s *Source) tell(ctx context.Context, work *custody.Object, n *notes) (time
 	if due, wait := s.pacer.Due(&n.Notes, n.view, work.ResourceVersion, true); !due {
 		return wait, nil
 	}
-	stored, err := statusOf(work.Object)
+	stored, err := bundle.StatusOf(work.Object)
 	if err != nil {
 		return 0, err
 	}
-	if err := setStatus(ctx, work, stored, n.plan.status(stored, n.view.Copies, metav1.Now().Rfc3339Copy())); err != nil {
+	cluster := bundle.Cluster{Name: work.Namespace, Joined: n.plan.cluster.joined(), Reachable: n.plan.cluster.reachable}
+	if err := setStatus(ctx, work, stored, n.plan.Status(cluster, stored, n.view.Copies, metav1.Now().Rfc3339Copy())); err != nil {
 		return 0, err
 	}
 	n.Told(n.view, work.ResourceVersion)
@@ -109,18 +109,16 @@ func reportDeletion(ctx context.Context, work *custody.Object, outcome *engine.O
 		// The record lives on as the order to remove it.
 		return work.LetGo(ctx)
 	}
-	stored, err := statusOf(work.Object)
+	stored, err := bundle.StatusOf(work.Object)
 	if err != nil {
 		return err
 	}
 	conditions := slices.DeleteFunc(slices.Clone(stored.Conditions), func(c metav1.Condition) bool { return c.Type != workv1.WorkDeleting })
-	stuck := stuckRemovals(outcome.Copies)
+	stuck := bundle.StuckRemovals(outcome.Copies)
 	if len(conditions) > 0 && (stuck == "" || outcome.Has(deliver.Unknown)) && conditions[0].ObservedGeneration == work.Generation {
 		// What is left will either end or get stuck.
 		return nil
 	}
-	deleting := condition(workv1.WorkDeleting, yes, "WorkDeleting", cmp.Or(stuck, "The objects are being removed."))
-	deleting.ObservedGeneration = work.Generation
-	meta.SetStatusCondition(&conditions, deleting)
+	meta.SetStatusCondition(&conditions, bundle.Deleting(stuck, work.Generation))
 	return setStatus(ctx, work, stored, &workv1.ManifestWorkStatus{Conditions: conditions})
 }

@@ -83,10 +83,7 @@ func (s *Source) Start(ctx context.Context, options Options, tasks *sync.WaitGro
 		return fmt.Errorf("connect to the hub: %w", err)
 	}
 	s.options = options
-	s.works = &mirror.Mirror{Client: s.hub, Resource: works, Sight: func(error) {}, Changed: func(before, after *object.Object) {
-		work := cmp.Or(after, before)
-		options.Wake(custody.PriorityOf(before, after), works.Key(work.Namespace, work.Name))
-	}}
+	s.works = &mirror.Mirror{Client: s.hub, Resource: works, Sight: func(error) {}, Changed: s.workChanged}
 	s.namespaces = &mirror.Mirror{Client: s.hub, Resource: namespaces, Sight: func(error) {}, Changed: func(before, after *object.Object) {
 		if name, t := cmp.Or(after, before).Name, s.term.Load(); t != nil && s.member(name) != nil {
 			t.reservations.Add(queue.Routine, clusters.Key("", name))
@@ -96,6 +93,11 @@ func (s *Source) Start(ctx context.Context, options Options, tasks *sync.WaitGro
 	tasks.Go(func() { s.namespaces.Run(ctx) })
 	close(s.started)
 	return nil
+}
+
+func (s *Source) workChanged(before, after *object.Object) {
+	work := cmp.Or(after, before)
+	s.options.Wake(custody.PriorityOf(before, after), works.Key(work.Namespace, work.Name))
 }
 
 // SetMember takes a member's new state, or nil once its Cluster is gone.

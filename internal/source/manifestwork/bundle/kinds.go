@@ -1,4 +1,4 @@
-package manifestwork
+package bundle
 
 import (
 	"strings"
@@ -7,12 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"atoll.dev/atoll/internal/kind"
-	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/object"
 )
 
-// ranks is the order in which kinds are applied. All others come after them, and the receipt last.
-var ranks = []string{
+// ranks is the order in which kinds are applied. All others come after them.
+var ranks = [...]string{
 	"Namespace CustomResourceDefinition PriorityClass StorageClass PersistentVolume PodSecurityPolicy",
 	"ClusterRole ClusterRoleBinding Role RoleBinding",
 	"NetworkPolicy ResourceQuota LimitRange PodDisruptionBudget ServiceAccount",
@@ -22,6 +21,9 @@ var ranks = []string{
 	"APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding",
 }
 
+// LastStage is that of the kinds without a rank.
+const LastStage = len(ranks)
+
 func stageOf(gk schema.GroupKind) int {
 	builtIn := !strings.Contains(gk.Group, ".") || strings.HasSuffix(gk.Group, ".k8s.io")
 	for stage, kinds := range ranks {
@@ -29,22 +31,18 @@ func stageOf(gk schema.GroupKind) int {
 			return stage
 		}
 	}
-	return len(ranks)
+	return LastStage
 }
 
-// catalog knows the plural and the scope of the kinds that a member serves, and of those that a work is about to give it.
-type catalog struct {
-	apis    *member.APIs
-	defined map[schema.GroupVersionKind]naming
+// Naming is how a cluster serves a kind.
+type Naming struct {
+	Plural     string
+	Namespaced bool
 }
 
-type naming struct {
-	plural     string
-	namespaced bool
-}
-
-func newCatalog(apis *member.APIs, manifests []object.Tree) catalog {
-	c := catalog{apis: apis, defined: map[schema.GroupVersionKind]naming{}}
+// definedBy returns the kinds that some manifests are about to give a cluster.
+func definedBy(manifests []object.Tree) map[schema.GroupVersionKind]Naming {
+	defined := map[schema.GroupVersionKind]Naming{}
 	for _, manifest := range manifests {
 		if kindOf(manifest).GroupKind() != kind.CRD {
 			continue
@@ -56,21 +54,11 @@ func newCatalog(apis *member.APIs, manifests []object.Tree) catalog {
 			// These become a URL before the member has checked them.
 			wellFormed := strings.Contains(group, ".") && len(content.IsDNS1123Subdomain(group))+len(content.IsDNS1123Label(plural))+len(content.IsDNS1123Label(gvk.Version)) == 0
 			if wellFormed && object.At[bool](version, "served") {
-				c.defined[gvk] = naming{plural, spec["scope"] == "Namespaced"}
+				defined[gvk] = Naming{plural, spec["scope"] == "Namespaced"}
 			}
 		}
 	}
-	return c
-}
-
-func (c catalog) lookup(gvk schema.GroupVersionKind) (n naming, ok bool) {
-	if c.apis == nil {
-		return n, false
-	}
-	if n.plural, n.namespaced, ok = c.apis.Lookup(gvk); !ok {
-		n, ok = c.defined[gvk]
-	}
-	return n, ok
+	return defined
 }
 
 func kindOf(manifest object.Tree) schema.GroupVersionKind {

@@ -1,4 +1,4 @@
-package manifestwork
+package bundle
 
 import (
 	"encoding/json"
@@ -16,11 +16,17 @@ import (
 // maxEntryBytes leaves the store room for the largest spec beside the manifests' entries.
 const maxEntryBytes = 768 << 10
 
-// status returns what a work's status should be, given what it was and what the cluster reports.
-func (p *plan) status(stored *workv1.ManifestWorkStatus, copies []engine.Copy, now metav1.Time) *workv1.ManifestWorkStatus {
+// Cluster is the one that a status is about.
+type Cluster struct {
+	Name              string
+	Joined, Reachable bool
+}
+
+// Status returns what a work's status should be, given what it was and what the cluster reports.
+func (p *Plan) Status(cluster Cluster, stored *workv1.ManifestWorkStatus, copies []engine.Copy, now metav1.Time) *workv1.ManifestWorkStatus {
 	reported := make(map[object.Key]engine.Copy, len(copies))
 	for _, c := range copies {
-		if p.cluster.reachable && !c.Want.Action.Removes() {
+		if cluster.Reachable && !c.Want.Action.Removes() {
 			reported[c.Want.Key()] = c
 		}
 	}
@@ -31,14 +37,14 @@ func (p *plan) status(stored *workv1.ManifestWorkStatus, copies []engine.Copy, n
 		m.ResourceMeta = workv1.ManifestResourceMeta{
 			Ordinal: int32(i), Group: e.Group, Version: e.Version, Kind: e.Kind, Resource: e.Plural, Namespace: e.Namespace, Name: e.Name, //nolint:gosec // Few.
 		}
-		s := sighting{entry: e, Copy: reported[e.Key()], plan: p}
+		s := sighting{entry: e, Copy: reported[e.Key()], plan: p, cluster: cluster}
 		m.Conditions, m.StatusFeedbacks.Values = s.conditions(&budget)
 	}
 
 	conditions := aggregate(manifests)
 	applied := &conditions[0]
-	for _, more := range []string{stuckRemovals(copies), warnings(copies)} {
-		if more != "" && p.cluster.reachable {
+	for _, more := range []string{StuckRemovals(copies), warnings(copies)} {
+		if more != "" && cluster.Reachable {
 			applied.Message += " " + more
 		}
 	}
@@ -48,7 +54,7 @@ func (p *plan) status(stored *workv1.ManifestWorkStatus, copies []engine.Copy, n
 		manifests = manifests[:fit]
 	}
 	return &workv1.ManifestWorkStatus{
-		Conditions:     mergeWorkConditions(stored.Conditions, conditions, p.work.Generation, now),
+		Conditions:     mergeWorkConditions(stored.Conditions, conditions, p.owner.Generation, now),
 		ResourceStatus: workv1.ManifestResourceStatus{Manifests: manifests},
 	}
 }

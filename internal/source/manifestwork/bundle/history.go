@@ -1,4 +1,4 @@
-package manifestwork
+package bundle
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package manifestwork
+package bundle
 
 import (
 	"context"
@@ -31,13 +31,15 @@ func (p *planner) add(ctx context.Context, raw []byte, tree object.Tree) {
 	ref, err := p.resolve(tree)
 	e := entry{Ref: ref, config: p.configs.of(ref, p.rules)}
 	handling := engine.Handling{Stage: stageOf(ref.GroupKind()), Show: e.reads(), Watch: e.strategy.Type == workv1.UpdateStrategyTypeReadOnly}
-	_, listed := p.intent.Handling[ref.Key()]
+	_, listed := p.Intent.Handling[ref.Key()]
 	switch {
 	case listed:
 		err = errors.New("an earlier manifest of this work is the same object")
 	case err != nil:
-	case ref.GroupKind() == receipts.GroupKind():
+	case kind.Of(ref.GroupKind()).Receipt:
 		err = errors.New("an AppliedManifestWork cannot be a manifest, since the hub keeps those itself")
+	case p.NamespacedOnly && ref.Namespace == "":
+		err = fmt.Errorf("a %s is cluster-wide; remove its metadata.namespace", ref.Kind)
 	case !handling.Watch && (ref.Namespace == atoll.MemberNamespace || ref.GroupKind() == kind.Namespace && ref.Name == atoll.MemberNamespace):
 		err = errors.New("the namespace " + atoll.MemberNamespace + " is reserved for the hub's own account")
 	default:
@@ -48,7 +50,7 @@ func (p *planner) add(ctx context.Context, raw []byte, tree object.Tree) {
 		handling.Hold = e.failure
 	}
 	if !listed {
-		p.intent.Handling[ref.Key()] = handling
+		p.Intent.Handling[ref.Key()] = handling
 	}
 	p.entries = append(p.entries, e)
 }
@@ -60,7 +62,10 @@ func (p *planner) resolve(tree object.Tree) (object.Ref, error) {
 		Resource:  object.Resource{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind},
 		Namespace: object.At[string](tree, "metadata", "namespace"), Name: object.At[string](tree, "metadata", "name"),
 	}
-	naming, served := p.catalog.lookup(gvk)
+	naming, served := p.Lookup(gvk)
+	if !served {
+		naming, served = p.defined[gvk]
+	}
 	if !served {
 		if held, ok := p.ledger[ref.Key()]; ok {
 			ref.Plural = held.Plural
@@ -69,7 +74,7 @@ func (p *planner) resolve(tree object.Tree) (object.Ref, error) {
 		}
 		return ref, fmt.Errorf("the cluster does not serve %s %s; install its definition there, or add that to this work", ref.APIVersion(), ref.Kind)
 	}
-	if ref.Plural = naming.plural; !naming.namespaced {
+	if ref.Plural = naming.Plural; !naming.Namespaced {
 		ref.Namespace = ""
 	} else if ref.Namespace == "" {
 		return ref, fmt.Errorf("a %s needs metadata.namespace", ref.Kind)
@@ -82,18 +87,18 @@ func (p *planner) render(ctx context.Context, e *entry, handling *engine.Handlin
 		// Only its identity counts.
 		tree = object.Tree{}
 	} else {
-		handling.Adopt = adopts(p.work.Annotations, tree, e.strategy)
+		handling.Adopt = adopts(p.owner.Annotations, tree, e.strategy)
 		if handling.Method, err = p.method(ctx, e, raw, tree); err != nil {
 			e.reason = workv1.AppliedManifestSSAIgnoreFieldError
 			if errors.Is(err, context.DeadlineExceeded) {
-				p.expires = time.Now().Add(selectionPause)
+				p.Expires = time.Now().Add(selectionPause)
 			}
 			return err
 		}
 	}
-	manifest, err := p.renderer.Literal(e.Ref, kind.Of(e.GroupKind()), tree)
+	manifest, err := p.Renderer.Literal(e.Ref, kind.Of(e.GroupKind()), tree)
 	if err == nil {
-		p.intent.Manifests = append(p.intent.Manifests, manifest)
+		p.Intent.Manifests = append(p.Intent.Manifests, manifest)
 	}
 	return err
 }

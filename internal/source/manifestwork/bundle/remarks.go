@@ -1,16 +1,27 @@
-package manifestwork
+package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
 
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine"
 )
 
-// stuckRemovals says why objects that have left the work are still on the member, or is empty.
-func stuckRemovals(copies []engine.Copy) string {
+// Deleting is the one condition of a work that is being deleted, given what is stuck.
+func Deleting(stuck string, generation int64) metav1.Condition {
+	deleting := condition(workv1.WorkDeleting, yes, "WorkDeleting", cmp.Or(stuck, "The objects are being removed."))
+	deleting.ObservedGeneration = generation
+	return deleting
+}
+
+// StuckRemovals says why objects that have left the work are still on the member, or is empty.
+func StuckRemovals(copies []engine.Copy) string {
 	var stuck, held []*engine.Copy
 	for i := range copies {
 		switch c := &copies[i]; {

@@ -1,4 +1,4 @@
-package manifestwork
+package bundle
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ import (
 func (p *planner) method(ctx context.Context, e *entry, raw []byte, tree object.Tree) (*deliver.Method, error) {
 	m := deliver.Method{
 		CreateOnly: e.strategy.Type == workv1.UpdateStrategyTypeCreateOnly,
-		Stays:      p.intent.Rules.Executor != "" && p.intent.Orphans(e.Ref),
+		Stays:      p.Intent.Rules.Executor != "" && p.Intent.Orphans(e.Ref),
 	}
 	_, m.Finished = p.completed(e)
 	if e.strategy.Type == workv1.UpdateStrategyTypeServerSideApply {
@@ -88,14 +88,14 @@ func forces(strategy workv1.UpdateStrategy) bool {
 }
 
 // MayAdopt reports whether a work could take over an object, whatever kinds its cluster turns out to serve.
-func MayAdopt(work *workv1.ManifestWork) bool {
+func MayAdopt(annotations map[string]string, spec *workv1.ManifestWorkSpec) bool {
 	var boldest workv1.UpdateStrategy
-	for _, config := range work.Spec.ManifestConfigs {
+	for _, config := range spec.ManifestConfigs {
 		if config.UpdateStrategy != nil && forces(*config.UpdateStrategy) {
 			boldest = *config.UpdateStrategy
 		}
 	}
 	// Validation refuses a work whose manifests do not decode.
-	trees, _ := decodeManifests(&work.Spec)
-	return slices.ContainsFunc(trees, func(tree object.Tree) bool { return adopts(work.Annotations, tree, boldest) })
+	trees, _ := decodeManifests(spec)
+	return slices.ContainsFunc(trees, func(tree object.Tree) bool { return adopts(annotations, tree, boldest) })
 }

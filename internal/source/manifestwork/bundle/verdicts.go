@@ -1,4 +1,4 @@
-package manifestwork
+package bundle
 
 import (
 	"cmp"
@@ -22,8 +22,8 @@ const (
 	no      = metav1.ConditionFalse
 	unknown = metav1.ConditionUnknown
 
-	// healthy is a condition of Atoll's own, since Available says only that an object exists.
-	healthy           = "Healthy"
+	// Healthy is a condition of Atoll's own, since Available says only that an object exists.
+	Healthy           = "Healthy"
 	reasonUnreachable = "ClusterUnreachable"
 	adoptionAdvice    = "delete it, or annotate the work with " + policy.ConflictResolutionAnnotation + "=overwrite to take it over"
 )
@@ -36,7 +36,8 @@ func condition(name string, status metav1.ConditionStatus, reason, message strin
 type sighting struct {
 	*entry
 	engine.Copy
-	plan *plan
+	plan    *Plan
+	cluster Cluster
 }
 
 // conditions returns the manifest's conditions, without their times, and its feedback.
@@ -48,10 +49,10 @@ func (s *sighting) conditions(budget *rule.Budget) ([]metav1.Condition, []workv1
 	}
 	applied := s.applied()
 	synced, values := s.feedback(subject, budget)
-	applied.ObservedGeneration = s.plan.work.Generation
+	applied.ObservedGeneration = s.plan.owner.Generation
 	all := []metav1.Condition{applied, s.available(), synced}
 	for _, judged := range s.judge(applied.Status == yes, subject, budget) {
-		judged.ObservedGeneration = s.plan.work.Generation
+		judged.ObservedGeneration = s.plan.owner.Generation
 		// A rule overrules what the hub would say under the same name.
 		all = append(slices.DeleteFunc(all, func(c metav1.Condition) bool { return c.Type == judged.Type }), judged)
 	}
@@ -62,12 +63,12 @@ func (s *sighting) applied() metav1.Condition {
 	failed := func(why string) metav1.Condition {
 		return condition(workv1.ManifestApplied, no, cmp.Or(s.reason, workv1.AppliedManifestFailed), why)
 	}
-	cluster, message := s.plan.work.Namespace, s.Message
+	cluster, message := s.cluster.Name, s.Message
 	_, complete := s.plan.completed(s.entry)
 	switch {
-	case !s.plan.cluster.joined():
+	case !s.cluster.Joined:
 		return failed("cluster " + cluster + " is not joined")
-	case !s.plan.cluster.reachable:
+	case !s.cluster.Reachable:
 		return condition(workv1.ManifestApplied, unknown, reasonUnreachable, "cluster "+cluster+" cannot be reached")
 	case s.failure != "":
 		return failed(s.failure)
@@ -117,11 +118,11 @@ func (s *sighting) judge(applied bool, subject *rule.Subject, budget *rule.Budge
 	if kind.Of(s.GroupKind()).JudgesHealth() {
 		switch {
 		case !inSight:
-			judged = append(judged, condition(healthy, unknown, rule.NotEvaluated, why))
+			judged = append(judged, condition(Healthy, unknown, rule.NotEvaluated, why))
 		case s.Seen.Healthy:
-			judged = append(judged, condition(healthy, yes, workv1.ConditionRuleEvaluated, "The object is all that its spec asks for."))
+			judged = append(judged, condition(Healthy, yes, workv1.ConditionRuleEvaluated, "The object is all that its spec asks for."))
 		default:
-			judged = append(judged, condition(healthy, no, workv1.ConditionRuleEvaluated, "The object is not all that its spec asks for."))
+			judged = append(judged, condition(Healthy, no, workv1.ConditionRuleEvaluated, "The object is not all that its spec asks for."))
 		}
 	}
 	for i := range s.Conditions {
