@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
@@ -40,6 +41,8 @@ const (
 type Client struct {
 	HTTP *http.Client
 	URL  *url.URL
+	// draft, if set, takes the writes.
+	draft *Draft
 }
 
 // NewClient returns a client for the server that config names.
@@ -58,6 +61,9 @@ type Reply struct {
 
 // Get reads an object from the server's store.
 func (c Client) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
+	if c.draft != nil {
+		return c.draft.get(ctx, ref)
+	}
 	reply, err := c.call(ctx, http.MethodGet, c.locate(ref, "", nil), "", nil)
 	return reply.Object, err
 }
@@ -74,6 +80,9 @@ func (c Client) Patch(ctx context.Context, ref object.Ref, subresource string, k
 	if err != nil {
 		return Reply{}, err
 	}
+	if c.draft != nil {
+		return c.draft.patch(ctx, ref, kind, body)
+	}
 	return c.call(ctx, http.MethodPatch, c.locate(ref, subresource, asAtoll), string(kind), body)
 }
 
@@ -89,11 +98,26 @@ func (c Client) Apply(ctx context.Context, ref object.Ref, manifest object.Tree,
 
 // Rehearse returns the error that a user would get for creating an object. It stores nothing.
 func (c Client) Rehearse(ctx context.Context, user string, ref object.Ref, manifest []byte) error {
-	impersonating := *c.HTTP
-	impersonating.Transport = transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: user}, cmp.Or(c.HTTP.Transport, http.DefaultTransport))
-	c.HTTP, ref.Name = &impersonating, ""
-	_, err := c.call(ctx, http.MethodPost, c.locate(ref, "", url.Values{"dryRun": {metav1.DryRunAll}}), "application/json", manifest)
+	_, err := c.As(transport.ImpersonationConfig{UserName: user}).DryRun(ctx, http.MethodPost, ref, nil, "application/json", manifest)
 	return err
+}
+
+// DryRun returns what a write would store. A POST is to the object's collection. A server's warnings come with the reply.
+func (c Client) DryRun(ctx context.Context, method string, ref object.Ref, query url.Values, contentType string, body []byte) (Reply, error) {
+	if method == http.MethodPost {
+		ref.Name = ""
+	}
+	dry := url.Values{"dryRun": {metav1.DryRunAll}}
+	maps.Copy(dry, query)
+	return c.call(ctx, method, c.locate(ref, "", dry), contentType, body)
+}
+
+// As returns a client that impersonates a user.
+func (c Client) As(user transport.ImpersonationConfig) Client {
+	impersonating := *c.HTTP
+	impersonating.Transport = transport.NewImpersonatingRoundTripper(user, cmp.Or(c.HTTP.Transport, http.DefaultTransport))
+	c.HTTP = &impersonating
+	return c
 }
 
 // Delete removes an object only if it is still exactly the one given.
@@ -155,6 +179,9 @@ func (c Client) call(ctx context.Context, method, target, contentType string, bo
 
 // open sends a request, and turns an answer other than success into an API error.
 func (c Client) open(ctx context.Context, method, target, contentType string, body []byte) (*http.Response, error) {
+	if c.draft != nil && method != http.MethodGet {
+		return nil, errDraft
+	}
 	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

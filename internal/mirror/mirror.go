@@ -39,6 +39,9 @@ type Mirror struct {
 	// Sight hears when the mirror gains (nil) or loses sight of the server, outside the lock.
 	Sight func(error)
 
+	// under is the live mirror beneath one of a Draft, whose objects are then only those written, with nil for the removed.
+	under *Mirror
+
 	mu      sync.RWMutex
 	objects map[types.NamespacedName]*object.Object // nil until listed
 	version string                                  // the watch has told of all up to it; only Run writes it
@@ -52,7 +55,15 @@ func (m *Mirror) Get(namespace, name string) (*object.Object, error) {
 	if err := m.err(); err != nil {
 		return nil, err
 	}
-	return m.objects[types.NamespacedName{Namespace: namespace, Name: name}], nil
+	return m.lookup(types.NamespacedName{Namespace: namespace, Name: name}), nil
+}
+
+func (m *Mirror) lookup(name types.NamespacedName) *object.Object {
+	item, known := m.objects[name]
+	if !known && m.under != nil {
+		item, _ = m.under.Get(name.Namespace, name.Name)
+	}
+	return item
 }
 
 // Err returns why the mirror cannot see its server, or nil.
@@ -63,6 +74,9 @@ func (m *Mirror) Err() error {
 }
 
 func (m *Mirror) err() error {
+	if m.under != nil {
+		return m.under.Err()
+	}
 	if m.blind == nil && m.objects == nil {
 		return ErrCold
 	}
@@ -85,7 +99,16 @@ func (m *Mirror) Each(visit func(*object.Object)) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, item := range m.objects {
-		visit(item)
+		if item != nil {
+			visit(item)
+		}
+	}
+	if m.under != nil {
+		m.under.Each(func(item *object.Object) {
+			if _, written := m.objects[nameOf(item)]; !written {
+				visit(item)
+			}
+		})
 	}
 }
 

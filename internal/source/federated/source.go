@@ -55,9 +55,11 @@ type Source struct {
 	namespaces, typeConfigs, preferences *mirror.Mirror
 	// configuring holds the type configs that have changed.
 	configuring *queue.Queue
-	households  households
-	pacer       custody.Pacer
-	fleet       atomic.Pointer[fleet]
+	// leading says that an engine hears of changes, and that their status may be written.
+	leading    atomic.Bool
+	households households
+	pacer      custody.Pacer
+	fleet      atomic.Pointer[fleet]
 	// start runs a function in the background for as long as the source lives.
 	start   func(func(context.Context))
 	running sync.WaitGroup
@@ -77,7 +79,8 @@ func New(scope string) *Source {
 	return s
 }
 
-// Start returns once the types are known. It goes on watching until ctx ends; Wait returns when it has stopped.
+// Start returns once the types are known. It goes on watching, and writes nothing of its own accord,
+// until ctx ends; Wait returns when it has stopped.
 func (s *Source) Start(ctx context.Context, options Options) (err error) {
 	if s.hub, err = mirror.NewClient(options.Hub); err != nil {
 		return fmt.Errorf("connect to the hub: %w", err)
@@ -86,7 +89,7 @@ func (s *Source) Start(ctx context.Context, options Options) (err error) {
 	s.start = func(run func(context.Context)) { s.running.Go(func() { run(ctx) }) }
 
 	s.namespaces = s.follow(namespaces, func(o *object.Object) { options.Wake(queue.Routine, keyOf(api.NamespaceKind, o.Name, o.Name)) })
-	s.typeConfigs = s.follow(typeConfigs, func(o *object.Object) { s.configuring.Add(queue.Routine, typeConfigs.Key(o.Namespace, o.Name)) })
+	s.typeConfigs = s.follow(typeConfigs, s.queueConfig)
 	s.preferences = s.follow(preferences, func(o *object.Object) {
 		options.Wake(queue.Routine, keyOf(scheduling.FederatedDeployment, o.Namespace, o.Name), keyOf(scheduling.FederatedReplicaSet, o.Namespace, o.Name))
 	})
@@ -100,6 +103,22 @@ func (s *Source) Start(ctx context.Context, options Options) (err error) {
 	s.loadTypes()
 	s.start(func(ctx context.Context) { s.configuring.Run(ctx, 1, s.configure) })
 	return nil
+}
+
+// Lead wakes every object for a new engine, and keeps the status of type configs until ctx ends.
+// It may be called again once it has returned.
+func (s *Source) Lead(ctx context.Context) {
+	s.leading.Store(true)
+	defer s.leading.Store(false)
+	for _, m := range s.allWatches() {
+		s.wakeAll(m)
+	}
+	s.typeConfigs.Each(s.queueConfig)
+	<-ctx.Done()
+}
+
+func (s *Source) queueConfig(config *object.Object) {
+	s.configuring.Add(queue.Routine, typeConfigs.Key(config.Namespace, config.Name))
 }
 
 // Wait returns once the source has stopped.

@@ -73,7 +73,7 @@ func (s *Source) loadTypes() {
 // configure acts on a type config, and says so in its status.
 func (s *Source) configure(ctx context.Context, key object.Key) time.Duration {
 	stored, err := custody.Get(s.typeConfigs, key.Namespace, key.Name)
-	if s.loadTypes(); err == nil && stored.Object != nil {
+	if s.loadTypes(); err == nil && stored.Object != nil && s.leading.Load() {
 		err = s.confirm(ctx, &stored)
 	}
 	if err == nil {
@@ -153,6 +153,9 @@ func (s *Source) changed(resource object.Resource, before, after *object.Object)
 	key := resource.Key(o.Namespace, o.Name)
 	if before == nil {
 		s.households.unsettle(key)
+	} else if after == nil && !s.leading.Load() {
+		// No engine will come to forget it.
+		s.settle(key, true)
 	}
 	s.options.Wake(custody.PriorityOf(before, after), key)
 	if resource.Kind == api.NamespaceKind && (before == nil || after == nil || !before.SameContent(&after.Meta)) {

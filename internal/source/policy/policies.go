@@ -110,11 +110,15 @@ func (s *Source) policyChanged(before, after *object.Object) {
 		for _, selector := range p.selectors {
 			terms = append(terms, s.templates.narrowest(selector.terms)...)
 		}
-		if p.deleting() {
-			s.retirements.Add(queue.Routine, policyRef(p.Namespace, p.Name).Key())
-		}
+		s.queueRetirement(p)
 	}
 	s.options.Wake(queue.Backlog, slices.Collect(s.templates.find(terms...))...)
+}
+
+func (s *Source) queueRetirement(p *policy) {
+	if retirements := s.retirements.Load(); retirements != nil && p.deleting() {
+		retirements.Add(queue.Routine, policyRef(p.Namespace, p.Name).Key())
+	}
 }
 
 // retire lets a deleted policy go once no template bears its claim. Until then its last

@@ -7,7 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -44,7 +46,7 @@ type Source struct {
 	policies     map[string]*mirror.Mirror // by plural
 	overrides    *overrideIndex
 	interpreters *interpreters
-	retirements  *queue.Queue // of deleted policies
+	retirements  atomic.Pointer[queue.Queue] // of deleted policies, while the source leads
 	rediscover   chan struct{}
 	pacer        custody.Pacer
 	running      sync.WaitGroup
@@ -61,11 +63,11 @@ type Source struct {
 	notes      map[object.Key]*notes
 }
 
-// Start returns once the policies and the hub's kinds are known. It goes on watching
-// until ctx ends; Wait returns when it has stopped.
+// Start returns once the policies and the hub's kinds are known. It goes on watching,
+// and writes nothing of its own accord, until ctx ends; Wait returns when it has stopped.
 func Start(ctx context.Context, options Options) (*Source, error) {
 	s := &Source{
-		options: options, retirements: queue.New(), rediscover: make(chan struct{}, 1),
+		options: options, rediscover: make(chan struct{}, 1),
 		matcher: newMatcher(), kinds: map[schema.GroupKind]*served{}, turns: map[schema.GroupKind]*sync.Mutex{},
 		templates: index[object.Key]{}, dependents: index[object.Key]{}, notes: map[object.Key]*notes{},
 	}
@@ -90,8 +92,25 @@ func Start(ctx context.Context, options Options) (*Source, error) {
 		return nil, fmt.Errorf("list the templates: %w", err)
 	}
 	s.running.Go(func() { s.followKinds(ctx) })
-	s.running.Go(func() { s.retirements.Run(ctx, 1, s.retire) })
 	return s, nil
+}
+
+// Lead wakes every template for a new engine, and lets deleted policies go until ctx ends.
+// It may be called again once it has returned.
+func (s *Source) Lead(ctx context.Context) {
+	retirements := queue.New()
+	s.retirements.Store(retirements)
+	defer s.retirements.Store(nil)
+
+	s.mu.RLock()
+	for gk := range s.kinds {
+		s.options.Wake(queue.Backlog, slices.Collect(s.templates.find(kindTerm(gk)))...)
+	}
+	for _, p := range s.matcher.byID {
+		s.queueRetirement(p)
+	}
+	s.mu.RUnlock()
+	retirements.Run(ctx, 1, s.retire)
 }
 
 // Wait returns once the source has stopped.
