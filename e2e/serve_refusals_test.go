@@ -38,7 +38,7 @@ func TestServeLeavesARefusedFolderAsItWas(t *testing.T) {
 	t.Parallel()
 	for _, tc := range []struct{ file, content, want string }{
 		{"format", "2\n", "from a newer release"},
-		{"format", "1\n", "has lost its keys folder"},
+		{"format", "1\n", "has lost its etcd folder"},
 		{"format", "A4\n", "is not an Atoll data folder"},
 		{"admin.kubeconfig", "someone else's", "is not an Atoll data folder"},
 	} {

@@ -146,7 +146,7 @@ func TestServeKeepsItsFolderPrivate(t *testing.T) {
 		t.Fatal(err)
 	}
 	awaitServing(t, serveIn(t, dir), dir)
-	for _, name := range []string{".", "admin.kubeconfig", "keys", "keys/ca.key", "keys/encryption.key", "etcd"} {
+	for _, name := range []string{".", "admin.kubeconfig", "keys", "keys/root.key", "etcd"} {
 		info, err := os.Stat(filepath.Join(dir, name))
 		if err != nil {
 			t.Fatal(err)

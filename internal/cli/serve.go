@@ -29,6 +29,8 @@ func newServe() *cobra.Command {
 			return hub.Run(cmd.Context(), options)
 		},
 	}
+	addEtcdFlags(cmd, &options.Etcd)
+	addSecurityFlags(cmd, &options.Security)
 	flags := cmd.Flags()
 	flags.StringVar(&options.DataDir, "data-dir", "", "the `folder` for the hub's store and keys; created if missing")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:7443", "the `HOST:PORT` to serve on; port 0 picks a free one")

@@ -29,26 +29,33 @@ func (p *Plane) Client(user string) *rest.Config {
 	return config
 }
 
-// WriteKubeconfig writes an administrator's kubeconfig. It stays valid across restarts.
-func (p *Plane) WriteKubeconfig(path, contextName string) error {
-	admin, err := p.keys.issueAdmin()
-	if err != nil {
-		return fmt.Errorf("issue the administrator's certificate: %w", err)
-	}
-	userName := contextName + "-admin"
-	content, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{contextName: {Server: p.url, CertificateAuthorityData: p.keys.caPEM}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{userName: {ClientCertificateData: admin.cert, ClientKeyData: admin.key}},
-		Contexts:       map[string]*clientcmdapi.Context{contextName: {Cluster: contextName, AuthInfo: userName}},
-		CurrentContext: contextName,
+// WriteKubeconfig writes an administrator's kubeconfig, and writes it anew whenever its certificate is renewed.
+// A copy lasts as long as that certificate, across restarts too. Any edits are made before each write.
+func (p *Plane) WriteKubeconfig(path, contextName string, edits ...func(*clientcmdapi.Config)) error {
+	return p.keys.KeepFresh(func() error {
+		admin, err := p.keys.IssueClient("admin", user.SystemPrivilegedGroup)
+		if err != nil {
+			return fmt.Errorf("issue the administrator's certificate: %w", err)
+		}
+		userName := contextName + "-admin"
+		config := &clientcmdapi.Config{
+			Clusters:       map[string]*clientcmdapi.Cluster{contextName: {Server: p.url, CertificateAuthorityData: p.keys.AuthorityPEM()}},
+			AuthInfos:      map[string]*clientcmdapi.AuthInfo{userName: {ClientCertificateData: admin.Certificate, ClientKeyData: admin.Key}},
+			Contexts:       map[string]*clientcmdapi.Context{contextName: {Cluster: contextName, AuthInfo: userName}},
+			CurrentContext: contextName,
+		}
+		for _, edit := range edits {
+			edit(config)
+		}
+		content, err := clientcmd.Write(*config)
+		if err == nil {
+			err = writeAtomically(path, content)
+		}
+		if err != nil {
+			return fmt.Errorf("write kubeconfig %s: %w", path, err)
+		}
+		return nil
 	})
-	if err == nil {
-		err = writeAtomically(path, content)
-	}
-	if err != nil {
-		return fmt.Errorf("write kubeconfig %s: %w", path, err)
-	}
-	return nil
 }
 
 // localTokens are bearer tokens of the form SECRET:USER. The secret never leaves the process.

@@ -6,9 +6,8 @@ import (
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/server/options/encryptionconfig"
-	"k8s.io/apiserver/pkg/storage/value"
-	"k8s.io/apiserver/pkg/storage/value/encrypt/secretbox"
 	"k8s.io/apiserver/pkg/util/webhook"
 	aggregatorscheme "k8s.io/kube-aggregator/pkg/apiserver/scheme"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
@@ -19,8 +18,8 @@ import (
 )
 
 // newAPIServer assembles kube-apiserver and returns the function that runs it.
-func (p *Plane) newAPIServer(ctx context.Context, config Config, listener net.Listener, hosts []string) (func(context.Context) error, error) {
-	opts, err := p.options(ctx, config, listener, hosts)
+func (p *Plane) newAPIServer(ctx context.Context, config Config, listener net.Listener) (func(context.Context) error, error) {
+	opts, err := p.options(ctx, config, listener)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +56,16 @@ func (p *Plane) configure(opts options.CompletedOptions, hooks Hooks) (*app.Conf
 	}
 	generic.EffectiveVersion = linkedVersion{generic.EffectiveVersion}
 	generic.Authentication.Authenticator = p.authenticator(generic.Authentication.Authenticator)
-	encrypted := encryptionconfig.StaticTransformers{{Resource: "secrets"}: p.encryption()}
-	for _, resource := range hooks.Encrypted {
-		encrypted[resource] = p.encryption()
+	if err := replaceLoopbackCertificate(generic); err != nil {
+		return nil, err
+	}
+	secret := append([]schema.GroupResource{{Resource: "secrets"}}, hooks.Encrypted...)
+	if generic.AuditBackend != nil {
+		generic.AuditBackend = discreet{generic.AuditBackend, secret}
+	}
+	encrypted := encryptionconfig.StaticTransformers{}
+	for _, resource := range secret {
+		encrypted[resource] = encryption{p.keys}
 	}
 	generic.ResourceTransformers = encrypted
 	generic.RESTOptionsGetter = opts.Etcd.CreateRESTOptionsGetter(storage, generic.ResourceTransformers)
@@ -81,12 +87,4 @@ func (p *Plane) configure(opts options.CompletedOptions, hooks Hooks) (*app.Conf
 		return nil, err
 	}
 	return &app.Config{Options: opts, KubeAPIs: kube, ApiExtensions: crds, Aggregator: front}, nil
-}
-
-// encryption stores values as kube-apiserver's secretbox provider does with a key named "atoll".
-func (p *Plane) encryption() value.Transformer {
-	return value.NewPrefixTransformers(nil, value.PrefixTransformer{
-		Prefix:      []byte("k8s:enc:secretbox:v1:atoll:"),
-		Transformer: secretbox.NewSecretboxTransformer(p.keys.encryption),
-	})
 }

@@ -74,10 +74,8 @@ func (d *dataDir) inspect() error {
 		return fmt.Errorf("data folder %s has format %d, from a newer release than this one (format %d); upgrade atoll",
 			d.root, version, formatVersion)
 	}
-	for _, name := range []string{keysFolder, storeFolder} {
-		if !fileutil.Exist(d.path(name)) {
-			return fmt.Errorf("data folder %s has lost its %s folder; put it back or choose another data folder", d.root, name)
-		}
+	if !fileutil.Exist(d.path(storeFolder)) && !fileutil.Exist(d.path(outsideFile)) {
+		return fmt.Errorf("data folder %s has lost its %s folder; put it back or choose another data folder", d.root, storeFolder)
 	}
 	return nil
 }
@@ -118,21 +116,7 @@ func (d *dataDir) prepare() error {
 	if err := writeDurably(d.path(draftFile), fmt.Appendln(nil, formatVersion)); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(d.path(keysFolder)), os.RemoveAll(d.path(storeFolder)))
-}
-
-// keys loads the folder's keys, which a first start makes.
-func (d *dataDir) keys() (*keys, error) {
-	if d.fresh {
-		if err := createKeys(d.path(keysFolder)); err != nil {
-			return nil, fmt.Errorf("create keys: %w", err)
-		}
-	}
-	k, err := loadKeys(d.path(keysFolder))
-	if err != nil {
-		return nil, fmt.Errorf("the keys in %s are damaged (%w); put back a copy of that folder", d.path(keysFolder), err)
-	}
-	return k, nil
+	return errors.Join(os.RemoveAll(d.path(keysFolder)), os.RemoveAll(d.path(storeFolder)), os.RemoveAll(d.path(outsideFile)))
 }
 
 // commit ends a first start.

@@ -1,143 +1,105 @@
 package controlplane
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
-	"k8s.io/apiserver/pkg/authentication/user"
-	certutil "k8s.io/client-go/util/cert"
-	"k8s.io/client-go/util/keyutil"
+	"k8s.io/apiserver/pkg/storage/value"
+
+	"atoll.dev/atoll/internal/keyring"
 )
 
 const (
-	caCertFile         = "ca.crt"
-	caKeyFile          = "ca.key"
-	serviceAccountFile = "service-account.key"
-	encryptionFile     = "encryption.key"
-
-	encryptionKeySize = 32
-	authorityLifetime = 20 * 365 * 24 * time.Hour
-	// clockSkew is how far behind a client's clock may be.
-	clockSkew = 24 * time.Hour
+	// rootKeyFile is in keysFolder, unless Security names another.
+	rootKeyFile = "root.key"
+	// outsideFile marks a data folder whose store is an outside etcd.
+	outsideFile = "outside-etcd"
 )
 
-// keys are the lasting secrets of a data folder. Other certificates are issued from them at each start.
-type keys struct {
-	ca                 tls.Certificate
-	caPEM              []byte
-	serviceAccountPath string
-	encryption         [encryptionKeySize]byte
+// Security says how a plane keeps its keys, knows its users and records what they do. The zero value works.
+type Security struct {
+	// RootKeyFile holds the key that seals the keyring, and is the same for all replicas. The default is
+	// in the data folder, where a first start on the embedded store makes it.
+	RootKeyFile string
+	Lifetimes   keyring.Lifetimes
+	// AuthenticationConfig and AuditPolicyFile are kube-apiserver's files of those names.
+	AuthenticationConfig, AuditPolicyFile string
+	// AuditLogPath turns the audit log on. "-" is standard output.
+	AuditLogPath string
 }
 
-// keyPair is a certificate and its private key, in PEM.
-type keyPair struct{ cert, key []byte }
-
-func createKeys(folder string) error {
-	ca, err := sign(&x509.Certificate{
-		Subject:               pkix.Name{CommonName: "atoll-ca"},
-		NotAfter:              time.Now().Add(authorityLifetime),
-		KeyUsage:              x509.KeyUsageCertSign,
-		IsCA:                  true,
-		BasicConstraintsValid: true,
-	}, nil)
-	if err != nil {
-		return err
-	}
-	serviceAccount, err := keyutil.MakeEllipticPrivateKeyPEM()
-	if err != nil {
-		return err
-	}
-	encryption := make([]byte, encryptionKeySize)
-	_, _ = rand.Read(encryption) // It never fails.
-
-	if err := os.Mkdir(folder, fileutil.PrivateDirMode); err != nil {
-		return err
-	}
-	return errors.Join(
-		writeDurably(filepath.Join(folder, caCertFile), ca.cert),
-		writeDurably(filepath.Join(folder, caKeyFile), ca.key),
-		writeDurably(filepath.Join(folder, serviceAccountFile), serviceAccount),
-		writeDurably(filepath.Join(folder, encryptionFile), encryption),
-	)
-}
-
-func loadKeys(folder string) (*keys, error) {
-	ca, err := tls.LoadX509KeyPair(filepath.Join(folder, caCertFile), filepath.Join(folder, caKeyFile))
-	if err != nil {
-		return nil, err
-	}
-	encryption, err := os.ReadFile(filepath.Join(folder, encryptionFile))
-	if err != nil {
-		return nil, err
-	}
-	if len(encryption) != encryptionKeySize {
-		return nil, fmt.Errorf("%s is not %d bytes long", encryptionFile, encryptionKeySize)
-	}
-	return &keys{
-		ca:                 ca,
-		caPEM:              encodeCertificate(ca.Leaf.Raw),
-		serviceAccountPath: filepath.Join(folder, serviceAccountFile),
-		encryption:         [encryptionKeySize]byte(encryption),
-	}, nil
-}
-
-func (k *keys) issueServing(hosts []string) (keyPair, error) {
-	template := k.leaf(pkix.Name{CommonName: "atoll"}, x509.ExtKeyUsageServerAuth)
-	for _, host := range hosts {
-		if ip := net.ParseIP(host); ip != nil {
-			template.IPAddresses = append(template.IPAddresses, ip)
-		} else {
-			template.DNSNames = append(template.DNSNames, host)
+func (s Security) check() error {
+	for _, lifetime := range []time.Duration{s.Lifetimes.Certificate, s.Lifetimes.Authority} {
+		if lifetime != 0 && lifetime < keyring.ShortestLifetime {
+			return fmt.Errorf("a certificate cannot last only %s; give a lifetime of at least %s", lifetime, keyring.ShortestLifetime)
 		}
 	}
-	return sign(template, &k.ca)
+	if s.AuditPolicyFile != "" && s.AuditLogPath == "" {
+		return errors.New("--audit-policy-file has no log to apply to; name one with --audit-log-path")
+	}
+	return nil
 }
 
-func (k *keys) issueAdmin() (keyPair, error) {
-	subject := pkix.Name{CommonName: "admin", Organization: []string{user.SystemPrivilegedGroup}}
-	return sign(k.leaf(subject, x509.ExtKeyUsageClientAuth), &k.ca)
+// bind ties a new folder to a kind of store, and refuses one of the other kind, on which the hub would seem to have lost everything.
+func (d *dataDir) bind(outside bool) error {
+	switch was := fileutil.Exist(d.path(outsideFile)); {
+	case d.fresh && outside:
+		return writeDurably(d.path(outsideFile), nil)
+	case d.fresh || was == outside:
+		return nil
+	case was:
+		return fmt.Errorf("data folder %s is that of a hub on an outside etcd; name that with --etcd-servers, or choose another folder", d.root)
+	}
+	return fmt.Errorf("data folder %s has a store of its own; choose a new folder, and move the data with atoll backup and atoll restore", d.root)
 }
 
-// leaf describes a certificate that lasts as long as its authority, so that none lapses under a running plane.
-func (k *keys) leaf(subject pkix.Name, usage x509.ExtKeyUsage) *x509.Certificate {
-	return &x509.Certificate{
-		Subject:     subject,
-		NotAfter:    k.ca.Leaf.NotAfter,
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{usage},
+// rootKey returns the path of the root key. None is made for an outside etcd, whose only key would then lie in a folder that seems disposable.
+func (d *dataDir) rootKey(config Config) (string, error) {
+	path := cmp.Or(config.Security.RootKeyFile, filepath.Join(d.path(keysFolder), rootKeyFile))
+	switch {
+	case config.Security.RootKeyFile != "":
+	case d.fresh && !config.Etcd.Outside():
+		return path, d.writeRootKey(keyring.NewRootKey())
+	case config.Etcd.Outside() && !fileutil.Exist(path):
+		return "", errors.New("a hub on an outside etcd needs --root-key-file, the same for every replica; for a new hub, make one with: (umask 077; openssl rand -base64 32 > root.key)")
 	}
+	return path, nil
 }
 
-// sign makes a key and its certificate, which is self-signed if ca is nil.
-func sign(template *x509.Certificate, ca *tls.Certificate) (keyPair, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return keyPair{}, err
+func (d *dataDir) writeRootKey(key []byte) error {
+	if err := os.MkdirAll(d.path(keysFolder), fileutil.PrivateDirMode); err != nil {
+		return fmt.Errorf("keep the root key: %w", err)
 	}
-	if ca == nil {
-		ca = &tls.Certificate{Leaf: template, PrivateKey: key}
-	}
-	template.NotBefore = time.Now().Add(-clockSkew)
-	der, err := x509.CreateCertificate(rand.Reader, template, ca.Leaf, key.Public(), ca.PrivateKey)
-	if err != nil {
-		return keyPair{}, err
-	}
-	keyPEM, err := keyutil.MarshalPrivateKeyToPEM(key)
-	return keyPair{cert: encodeCertificate(der), key: keyPEM}, err
+	return writeDurably(filepath.Join(d.path(keysFolder), rootKeyFile), key)
 }
 
-func encodeCertificate(der []byte) []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: der})
+// followKeys keeps the keyring current until stop is called, which is after the API server has stopped.
+func (p *Plane) followKeys(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var following sync.WaitGroup
+	following.Go(func() { p.keys.Follow(ctx) })
+	return func() { cancel(); following.Wait() }
+}
+
+// Keys returns the keys that all replicas share. Secret data that is kept under /atoll/ goes through their Seal and Open.
+func (p *Plane) Keys() *keyring.Keyring { return p.keys }
+
+// encryption is the keyring as the API server's storage uses it.
+type encryption struct{ keys *keyring.Keyring }
+
+func (e encryption) TransformToStorage(ctx context.Context, plain []byte, place value.Context) ([]byte, error) {
+	return e.keys.Seal(ctx, string(place.AuthenticatedData()), plain)
+}
+
+// TransformFromStorage finds nothing stale, since a rotation rewrites the store by itself.
+func (e encryption) TransformFromStorage(ctx context.Context, sealed []byte, place value.Context) (_ []byte, stale bool, _ error) {
+	plain, err := e.keys.Open(ctx, string(place.AuthenticatedData()), sealed)
+	return plain, false, err
 }

@@ -3,13 +3,11 @@ package controlplane
 import (
 	"context"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apiserver/pkg/features"
-	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 	"k8s.io/kubernetes/pkg/controlplane/reconcilers"
@@ -28,9 +26,9 @@ var prepareProcess = sync.OnceValue(func() error {
 })
 
 // options stands in for kube-apiserver's command line.
-func (p *Plane) options(ctx context.Context, config Config, listener net.Listener, hosts []string) (options.CompletedOptions, error) {
+func (p *Plane) options(ctx context.Context, config Config, listener net.Listener) (options.CompletedOptions, error) {
 	o := options.NewServerRunOptions()
-	o.Etcd.StorageConfig.Transport = p.store.transport()
+	o.Etcd.StorageConfig.Transport = p.backend.transport
 	o.AllowPrivileged = true
 	o.ServiceClusterIPRanges = "10.96.0.0/12"
 	// No Pod calls this server, so it needs no address on a network, nor a route to find one by.
@@ -42,7 +40,9 @@ func (p *Plane) options(ctx context.Context, config Config, listener net.Listene
 	if config.NoControllers {
 		o.Admission.GenericAdmission.DisablePlugins = []string{serviceaccount.PluginName}
 	}
-	if err := p.setAccess(o); err != nil {
+	p.setAccess(o, config.Security)
+	p.sandboxKeyFile(o, config)
+	if err := setAudit(o.Audit, config); err != nil {
 		return options.CompletedOptions{}, err
 	}
 	if config.Hooks.Options != nil {
@@ -55,26 +55,18 @@ func (p *Plane) options(ctx context.Context, config Config, listener net.Listene
 	if err != nil {
 		return completed, err
 	}
-	serving, err := p.keys.issueServing(hosts)
-	if err != nil {
-		return completed, err
-	}
 	secure := completed.SecureServing
 	secure.Listener, secure.BindPort = listener, listener.Addr().(*net.TCPAddr).Port
-	// An agent has only the fingerprint of the authority, so the chain must bring the rest.
-	secure.ServerCert.GeneratedCert, err = dynamiccertificates.NewStaticCertKeyContent("serving", slices.Concat(serving.cert, p.keys.caPEM), serving.key)
-	if err != nil {
-		return completed, err
-	}
+	secure.ServerCert.GeneratedCert = p.certificates
 	return completed, utilerrors.NewAggregate(completed.Validate())
 }
 
-func (p *Plane) setAccess(o *options.ServerRunOptions) (err error) {
+func (p *Plane) setAccess(o *options.ServerRunOptions, security Security) {
 	o.Authorization.Modes = []string{modes.ModeRBAC}
 	o.Authentication.Anonymous.Allow = false
-	o.Authentication.ServiceAccounts.Issuers = []string{"https://kubernetes.default.svc"}
-	o.Authentication.ServiceAccounts.KeyFiles = []string{p.keys.serviceAccountPath}
-	o.ServiceAccountSigningKeyFile = p.keys.serviceAccountPath
-	o.Authentication.ClientCert.CAContentProvider, err = dynamiccertificates.NewStaticCAContent("client-ca", p.keys.caPEM)
-	return err
+	o.Authentication.AuthenticationConfigFile = security.AuthenticationConfig
+	o.Authentication.ClientCert.CAContentProvider = p.certificates
+	o.Authentication.ServiceAccounts.Issuers = []string{tokenIssuer}
+	o.Authentication.ServiceAccounts.ExternalPublicKeysGetter = accountTokens{p.certificates}
+	o.ServiceAccountIssuer = accountTokens{p.certificates}
 }

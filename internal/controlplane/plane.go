@@ -1,11 +1,13 @@
 // Package controlplane runs etcd and kube-apiserver in this process, on one private data folder.
 // The hub and the sandbox's members are both built on it.
 //
-// etcd listens nowhere: the API server reaches it through memory. Starting a plane also takes over
+// etcd listens nowhere: the API server reaches it through memory. Several planes can instead share an
+// outside etcd, and with it their keys. Starting a plane also takes over
 // the process's klog output and Kubernetes feature gates, which the libraries keep global.
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -17,16 +19,22 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+
+	"atoll.dev/atoll/internal/keyring"
 )
 
 // Config describes a plane. With only DataDir and Listen set, it is a plain Kubernetes API server.
 type Config struct {
-	// DataDir holds the store and the keys. It is created if it is missing.
+	// DataDir holds the embedded store and its root key. It is created if it is missing.
 	DataDir string
 	// Listen is the HOST:PORT to serve on. Port 0 picks a free one.
 	Listen string
 	// Advertise names further hosts and IP addresses for the serving certificate.
 	Advertise []string
+	// Etcd, if set, is the store.
+	Etcd Etcd
+	// Security covers keys, logins and the audit log.
+	Security Security
 	// NoControllers admits Pods without their ServiceAccount, which only a controller would create.
 	NoControllers bool
 	// NoFsync makes writes faster. They still outlive the process, but not a crash of the machine.
@@ -37,8 +45,11 @@ type Config struct {
 
 // Plane is a running API server and its store.
 type Plane struct {
-	url      string
-	keys     *keys
+	url          string
+	keys         *keyring.Keyring
+	certificates *certificates
+	backend      backend
+	// store is nil on an outside etcd.
 	store    *store
 	tokens   localTokens
 	loopback *rest.Config
@@ -75,7 +86,7 @@ func Start(ctx context.Context, config Config) (*Plane, error) {
 // run brings up the parts in order, and takes them down in reverse.
 func (p *Plane) run(ctx context.Context, config Config, ready chan<- struct{}) error {
 	hosts, err := certificateHosts(config.Listen, config.Advertise)
-	if err != nil {
+	if err := cmp.Or(err, config.Etcd.Check(), config.Security.check()); err != nil {
 		return err
 	}
 	dir, err := openDataDir(config.DataDir)
@@ -83,6 +94,9 @@ func (p *Plane) run(ctx context.Context, config Config, ready chan<- struct{}) e
 		return err
 	}
 	defer dir.close()
+	if err := dir.bind(config.Etcd.Outside()); err != nil {
+		return err
+	}
 	listener, err := listen(ctx, config.Listen)
 	if err != nil {
 		return err
@@ -95,17 +109,25 @@ func (p *Plane) run(ctx context.Context, config Config, ready chan<- struct{}) e
 		}
 	}
 
-	if p.keys, err = dir.keys(); err != nil {
+	rootKey, err := dir.rootKey(config)
+	if err != nil {
 		return err
 	}
-	if p.store, err = startStore(dir.path(storeFolder), config.NoFsync); err != nil {
+	if p.backend, err = p.openBackend(ctx, config, dir); err != nil {
 		return err
 	}
-	defer p.store.close()
+	defer p.backend.close()
+	if p.keys, err = keyring.Open(ctx, p.backend.client, rootKey, config.Security.Lifetimes); err != nil {
+		return err
+	}
+	defer p.followKeys(ctx)()
 	if err := dir.commit(); err != nil {
 		return err
 	}
-	server, err := p.newAPIServer(ctx, config, listener, hosts)
+	if p.certificates, err = newCertificates(p.keys, hosts); err != nil {
+		return fmt.Errorf("issue certificates: %w", err)
+	}
+	server, err := p.newAPIServer(ctx, config, listener)
 	if err != nil {
 		return fmt.Errorf("set up the API server: %w", err)
 	}
@@ -131,7 +153,7 @@ func (p *Plane) serve(ctx context.Context, run func(context.Context) error, read
 		select {
 		case <-ctx.Done():
 		case <-serving.Done():
-		case <-p.store.failed():
+		case <-p.backend.failed:
 			err = errStoreStopped
 		}
 	}
@@ -171,5 +193,5 @@ func (p *Plane) Wait() error {
 // URL is where this machine reaches the API server.
 func (p *Plane) URL() string { return p.url }
 
-// Store is an in-process client of etcd. The API server's keys are under /registry.
-func (p *Plane) Store() *clientv3.Client { return p.store.client }
+// Store is a client of etcd. The API server's keys are under /registry.
+func (p *Plane) Store() *clientv3.Client { return p.backend.client }

@@ -1,10 +1,12 @@
 package controlplane
 
 import (
-	"runtime/debug"
+	"cmp"
 
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/component-base/compatibility"
+
+	build "atoll.dev/atoll/internal/version"
 )
 
 // linkedVersion reports the release of Kubernetes that is linked in. Left alone, Kubernetes
@@ -14,13 +16,6 @@ type linkedVersion struct{ compatibility.EffectiveVersion }
 // Info is what /version answers.
 func (v linkedVersion) Info() *version.Info {
 	info := v.EffectiveVersion.Info()
-	info.GitVersion, info.GitCommit = "v"+info.Major+"."+info.Minor+".0", ""
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range build.Deps {
-			if module.Path == "k8s.io/kubernetes" {
-				info.GitVersion = module.Version
-			}
-		}
-	}
+	info.GitVersion, info.GitCommit = cmp.Or(build.Kubernetes(), "v"+info.Major+"."+info.Minor+".0"), ""
 	return info
 }

@@ -23,6 +23,9 @@ type Options struct {
 	// DataDir, Listen and Advertise are as in controlplane.Config.
 	DataDir, Listen string
 	Advertise       []string
+	// Etcd and Security are as in controlplane.Config too.
+	Etcd     controlplane.Etcd
+	Security controlplane.Security
 	// KubeFedNamespace, if set, confines KubeFed's kinds to that namespace, as KubeFed's limited scope does.
 	KubeFedNamespace string
 	// RemovalThreshold is as in engine.Options.
@@ -42,7 +45,7 @@ func Run(ctx context.Context, options Options) error {
 	planeCtx, stopPlane := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopPlane()
 	plane, err := controlplane.Start(planeCtx, controlplane.Config{
-		DataDir: options.DataDir, Listen: options.Listen, Advertise: options.Advertise, Hooks: hooks,
+		DataDir: options.DataDir, Listen: options.Listen, Advertise: options.Advertise, Etcd: options.Etcd, Security: options.Security, Hooks: hooks,
 	})
 	if err != nil {
 		return err
