@@ -4,7 +4,6 @@ package queue
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -47,27 +46,14 @@ func (q *Queue) AddAfter(delay time.Duration, priority Priority, keys ...object.
 	q.keys.AddWithOpts(priorityqueue.AddOpts{After: delay, Priority: new(int(priority))}, keys...)
 }
 
-// Run calls work from several goroutines until ctx ends. If work returns a delay,
+// Run calls work from up to so many goroutines until ctx ends. If work returns a delay,
 // its key comes up again after that delay at the latest.
 func (q *Queue) Run(ctx context.Context, workers int, work func(context.Context, object.Key) time.Duration) {
-	var running sync.WaitGroup
-	for range workers {
-		running.Go(func() {
-			for {
-				key, stopped := q.keys.Get()
-				if stopped {
-					return
-				}
-				if delay := work(ctx, key); delay > 0 {
-					q.AddAfter(delay, Routine, key)
-				}
-				q.keys.Done(key)
-			}
-		})
-	}
+	c := &crew{queue: q, most: workers, work: work}
+	c.hire(ctx)
 	<-ctx.Done()
 	q.keys.ShutDown()
-	running.Wait()
+	c.running.Wait()
 }
 
 // Backoff returns the delay after a number of failures in a row: first, doubling up to most.
