@@ -65,7 +65,7 @@ func (s *scanner) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		}
 		switch string(name) {
 		case `"metadata"`:
-			err = json.UnmarshalDecode(decoder, &s.Meta)
+			err = s.readMeta(decoder)
 		case `"apiVersion"`, `"kind"`, `"status"`:
 			err = decoder.SkipValue()
 		default:
@@ -80,6 +80,17 @@ func (s *scanner) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	}
 	s.content = content.Sum64()
 	_, err := decoder.ReadToken()
+	return err
+}
+
+func (s *scanner) readMeta(decoder *jsontext.Decoder) error {
+	meta := struct {
+		*Meta       `json:",inline"`
+		Labels      sharedPairs `json:"labels"`
+		Annotations sharedPairs `json:"annotations"`
+	}{Meta: &s.Meta}
+	err := json.UnmarshalDecode(decoder, &meta)
+	s.Labels, s.Annotations = meta.Labels, meta.Annotations
 	return err
 }
 
