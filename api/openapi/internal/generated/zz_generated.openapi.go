@@ -1150,7 +1150,7 @@ func schema_atoll_api_atoll_v1alpha1_PendingChange(ref common.ReferenceCallback)
 				Properties: map[string]spec.Schema{
 					"action": {
 						SchemaProps: spec.SchemaProps{
-							Description: "Action is delete, release, change or create.",
+							Description: "Action is Remove, Release, Change or Create.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
