@@ -62,31 +62,31 @@ func (s *PlanStatus) Differs() bool {
 	return len(s.Hub) > 0 || len(s.Members) > 0 || s.Hidden > 0
 }
 
-// PlanAction is what would become of an object.
-type PlanAction string
+// Action is what would become of an object.
+type Action string
 
 // Only the first three are for objects on the hub.
 const (
-	PlanCreate PlanAction = "Create"
-	PlanChange PlanAction = "Change"
-	PlanRemove PlanAction = "Remove"
-	// PlanRescale is a change of nothing but the replicas.
-	PlanRescale PlanAction = "Rescale"
-	// PlanMoveIn and PlanMoveOut are the creation and the removal of an object that has both.
-	PlanMoveIn  PlanAction = "MoveIn"
-	PlanMoveOut PlanAction = "MoveOut"
-	// PlanRelease leaves the object running, and no longer the hub's.
-	PlanRelease PlanAction = "Release"
-	// PlanKeep calls off a removal that has yet to happen.
-	PlanKeep PlanAction = "Keep"
-	// PlanStuck is for a cluster that is sent nothing new, and that has a new problem.
-	PlanStuck PlanAction = "Stuck"
+	ActionCreate Action = "Create"
+	ActionChange Action = "Change"
+	ActionRemove Action = "Remove"
+	// ActionRescale is a change of nothing but the replicas.
+	ActionRescale Action = "Rescale"
+	// ActionMoveIn and ActionMoveOut are the creation and the removal of an object that has both.
+	ActionMoveIn  Action = "MoveIn"
+	ActionMoveOut Action = "MoveOut"
+	// ActionRelease leaves the object running, and no longer the hub's.
+	ActionRelease Action = "Release"
+	// ActionKeep calls off a removal that has yet to happen.
+	ActionKeep Action = "Keep"
+	// ActionStuck is for a cluster that is sent nothing new, and that has a new problem.
+	ActionStuck Action = "Stuck"
 )
 
 // HubChange is one write to the hub.
 type HubChange struct {
-	Object ObjectRef  `json:"object"`
-	Action PlanAction `json:"action"`
+	Object ObjectRef `json:"object"`
+	Action Action    `json:"action"`
 	// Note says why the object would not leave the hub, if it is a template.
 	Note string `json:"note,omitempty"`
 }
@@ -104,7 +104,7 @@ type ObjectChange struct {
 
 // ClusterChange is what would happen alike on some clusters.
 type ClusterChange struct {
-	Action PlanAction `json:"action"`
+	Action Action `json:"action"`
 	// +listType=atomic
 	Clusters []string `json:"clusters"`
 	// Replicas is set where the object has them, and they would change.
