@@ -36,6 +36,21 @@ func (in CopyGroup) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Credential) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Credential"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in CredentialSpec) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.CredentialSpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in CredentialStatus) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.CredentialStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Explanation) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.Explanation"
 }
@@ -73,6 +88,21 @@ func (in HoldList) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in HubChange) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.HubChange"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in KeyGeneration) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.KeyGeneration"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in KeyRotation) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.KeyRotation"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Keyring) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Keyring"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.

@@ -28,6 +28,9 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.ClusterPlacementSummaryList{}.OpenAPIModelName():        schema_atoll_api_atoll_v1alpha1_ClusterPlacementSummaryList(ref),
 		v1alpha1.ClusterReason{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_ClusterReason(ref),
 		v1alpha1.CopyGroup{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_CopyGroup(ref),
+		v1alpha1.Credential{}.OpenAPIModelName():                         schema_atoll_api_atoll_v1alpha1_Credential(ref),
+		v1alpha1.CredentialSpec{}.OpenAPIModelName():                     schema_atoll_api_atoll_v1alpha1_CredentialSpec(ref),
+		v1alpha1.CredentialStatus{}.OpenAPIModelName():                   schema_atoll_api_atoll_v1alpha1_CredentialStatus(ref),
 		v1alpha1.Explanation{}.OpenAPIModelName():                        schema_atoll_api_atoll_v1alpha1_Explanation(ref),
 		v1alpha1.Finding{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Finding(ref),
 		v1alpha1.Handover{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_Handover(ref),
@@ -36,6 +39,9 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.HoldCause{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_HoldCause(ref),
 		v1alpha1.HoldList{}.OpenAPIModelName():                           schema_atoll_api_atoll_v1alpha1_HoldList(ref),
 		v1alpha1.HubChange{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_HubChange(ref),
+		v1alpha1.KeyGeneration{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_KeyGeneration(ref),
+		v1alpha1.KeyRotation{}.OpenAPIModelName():                        schema_atoll_api_atoll_v1alpha1_KeyRotation(ref),
+		v1alpha1.Keyring{}.OpenAPIModelName():                            schema_atoll_api_atoll_v1alpha1_Keyring(ref),
 		v1alpha1.ObjectChange{}.OpenAPIModelName():                       schema_atoll_api_atoll_v1alpha1_ObjectChange(ref),
 		v1alpha1.ObjectRef{}.OpenAPIModelName():                          schema_atoll_api_atoll_v1alpha1_ObjectRef(ref),
 		v1alpha1.PendingChange{}.OpenAPIModelName():                      schema_atoll_api_atoll_v1alpha1_PendingChange(ref),
@@ -563,6 +569,145 @@ func schema_atoll_api_atoll_v1alpha1_CopyGroup(ref common.ReferenceCallback) com
 	}
 }
 
+func schema_atoll_api_atoll_v1alpha1_Credential(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Credential asks for a client certificate of the hub, and is answered with it. It is not stored. The caller must be allowed to impersonate the user and each of the groups.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"spec": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.CredentialSpec{}.OpenAPIModelName()),
+						},
+					},
+					"status": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref(v1alpha1.CredentialStatus{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"spec"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.CredentialSpec{}.OpenAPIModelName(), v1alpha1.CredentialStatus{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_CredentialSpec(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "CredentialSpec says whom a certificate is to stand for.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"user": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+					"groups": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Type: []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"publicKey": {
+						SchemaProps: spec.SchemaProps{
+							Description: "PublicKey is the user's, in PEM. The private key never reaches the hub.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"expirationSeconds": {
+						SchemaProps: spec.SchemaProps{
+							Description: "ExpirationSeconds is how long the certificate is to last: at most 366 days, and no longer than its authority does.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int64",
+						},
+					},
+				},
+				Required: []string{"user", "publicKey", "expirationSeconds"},
+			},
+		},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_CredentialStatus(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "CredentialStatus is what was issued.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"certificate": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Certificate is the user's with its chain, and Authority what to know the hub by. Both are in PEM.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"authority": {
+						SchemaProps: spec.SchemaProps{
+							Default: "",
+							Type:    []string{"string"},
+							Format:  "",
+						},
+					},
+					"expires": {
+						SchemaProps: spec.SchemaProps{
+							Ref: ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+				},
+				Required: []string{"certificate", "authority", "expires"},
+			},
+		},
+		Dependencies: []string{
+			"k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+	}
+}
+
 func schema_atoll_api_atoll_v1alpha1_Explanation(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -1043,6 +1188,196 @@ func schema_atoll_api_atoll_v1alpha1_HubChange(ref common.ReferenceCallback) com
 		},
 		Dependencies: []string{
 			v1alpha1.ObjectRef{}.OpenAPIModelName()},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_KeyGeneration(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "KeyGeneration is one key.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"generation": {
+						SchemaProps: spec.SchemaProps{
+							Default: 0,
+							Type:    []string{"integer"},
+							Format:  "int64",
+						},
+					},
+					"created": {
+						SchemaProps: spec.SchemaProps{
+							Ref: ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+					"expires": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Expires and Certificate, in PEM, are those of an authority.",
+							Ref:         ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+					"certificate": {
+						SchemaProps: spec.SchemaProps{
+							Type:   []string{"string"},
+							Format: "",
+						},
+					},
+				},
+				Required: []string{"generation", "created"},
+			},
+		},
+		Dependencies: []string{
+			"k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_KeyRotation(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "KeyRotation takes a step, when it is posted to the Keyring's rotation subresource.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"step": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Possible enum values:\n - `\"NewAuthority\"` makes an authority that signs from now on. The old one stays trusted.\n - `\"NewEncryptionKey\"` makes a key, under which the hub then puts all secret data before it drops the old one.\n - `\"RetireAuthority\"` revokes all that the old authority issued.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+							Enum:        []interface{}{"NewAuthority", "NewEncryptionKey", "RetireAuthority"},
+						},
+					},
+					"graceSeconds": {
+						SchemaProps: spec.SchemaProps{
+							Description: "GraceSeconds, for NewEncryptionKey, is how long the old key is kept for writes that are under way. The default is 70.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"agentsAway": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "AgentsAway, in the answer, names the members whose agents will hear of a new authority only when they next connect.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"step"},
+			},
+		},
+		Dependencies: []string{
+			"k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"},
+	}
+}
+
+func schema_atoll_api_atoll_v1alpha1_Keyring(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Keyring describes the hub's keys, and holds none of them. There is one, named \"hub\", and it is computed when read. In each list the key in use comes first, and during a rotation the one that it replaces follows.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metadata": {
+						SchemaProps: spec.SchemaProps{
+							Default: map[string]interface{}{},
+							Ref:     ref("k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"),
+						},
+					},
+					"authorities": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Authorities sign certificates and ServiceAccount tokens.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.KeyGeneration{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"encryptionKeys": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "EncryptionKeys encrypt secret data in the store.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.KeyGeneration{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"trouble": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Trouble is why the last attempt to re-encrypt the store failed. The hub keeps trying.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"authorities", "encryptionKeys"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.KeyGeneration{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ObjectMeta"},
 	}
 }
 
