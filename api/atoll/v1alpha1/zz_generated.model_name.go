@@ -31,6 +31,26 @@ func (in ClusterReason) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ClusterRollout) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ClusterRollout"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ClusterRolloutList) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ClusterRolloutList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ClusterRolloutPolicy) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ClusterRolloutPolicy"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in ClusterRolloutPolicyList) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.ClusterRolloutPolicyList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in CopyGroup) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.CopyGroup"
 }
@@ -163,6 +183,61 @@ func (in ReplicaChange) OpenAPIModelName() string {
 // OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Resumption) OpenAPIModelName() string {
 	return "dev.atoll.v1alpha1.Resumption"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in Rollout) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.Rollout"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutClusterStatus) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutClusterStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutList) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutPolicy) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutPolicy"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutPolicyList) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutPolicyList"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutPolicySpec) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutPolicySpec"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutRequest) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutRequest"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutSelector) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutSelector"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutStage) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutStage"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutStageStatus) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutStageStatus"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in RolloutStatus) OpenAPIModelName() string {
+	return "dev.atoll.v1alpha1.RolloutStatus"
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
