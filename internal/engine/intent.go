@@ -11,6 +11,7 @@ import (
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/render"
+	"atoll.dev/atoll/internal/rollout"
 )
 
 // Source speaks one dialect: it tells the engine what the objects that users wrote ask for,
@@ -55,6 +56,9 @@ type Intent struct {
 	Orphans func(object.Ref) bool
 	// Workload describes the replicas that the manifests ask for.
 	Workload kind.Workload
+	// Strategy, if set, stages each change in place of a RolloutPolicy. Judge, if set, is its health gate.
+	Strategy *rollout.Strategy
+	Judge    Judge
 
 	// Frozen, if set, says why the source's own placement is not acted on: its copies stay
 	// exactly as and where they are, unless others need them.
@@ -67,6 +71,11 @@ type Intent struct {
 	Deleted bool
 	// Gone is set with Deleted if the source cannot be relied on to go on saying so.
 	Gone bool
+}
+
+// Judge says how a cluster is doing with a revision, given its copies, which have all been applied.
+type Judge interface {
+	Judge(copies []Copy) (health rollout.Health, why string)
 }
 
 // Handling is what sets one object of an intent apart.

@@ -78,7 +78,7 @@ func (p *pass) note(entry *binding.Copy, c *Copy) (changed bool) {
 // hasLeft counts a copy that cannot be tidied on an unjoin: it stays on the member as it is.
 func (p *pass) hasLeft(c *Copy) bool {
 	member := p.fleet.peers[c.Cluster]
-	abandoned := c.Phase == deliver.Stuck && member.leaving && !member.purge
+	abandoned := c.Phase == deliver.Stuck && member.leaving && !member.purge && !p.halted
 	return c.Want.Action.Removes() && (c.Phase == deliver.Done || abandoned)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/phrase"
@@ -19,6 +20,8 @@ type Outcome struct {
 	Uses []*Use
 	// Copies has an entry for each copy in the ledger, in the ledger's order.
 	Copies []Copy
+	// Rollout is nil unless the source is rolled out in stages, or follows a workload that is.
+	Rollout *v1alpha1.RolloutStatus
 }
 
 // ReasonWaiting is the Reason of a source that is Blocked.
@@ -55,6 +58,10 @@ type Copy struct {
 	Remark Remark
 	// Away says that the member cannot be reached.
 	Away bool
+	// Revision is the one that a rollout keeps the cluster at. Behind says that the copy therefore
+	// differs from what the source asks for now; it has no manifest if that revision lacks the object.
+	Revision string
+	Behind   bool
 }
 
 // Current reports whether the cluster holds the manifest that it should.
