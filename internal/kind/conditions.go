@@ -30,6 +30,8 @@ func (f Fleet) propagated() verdict {
 	switch {
 	case f.Problem != "":
 		return verdict{Propagated, corev1.ConditionFalse, "Stuck", f.Problem}
+	case f.Rollout != "":
+		return verdict{Propagated, corev1.ConditionFalse, "RollingOut", f.Rollout}
 	case !f.placed():
 		return verdict{Propagated, corev1.ConditionFalse, "NotPlaced", nowhere}
 	}

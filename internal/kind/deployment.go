@@ -58,7 +58,7 @@ func foldDeployment(hub *stored[scaledSpec, appsv1.DeploymentStatus], fleet Flee
 	s.Replicas, s.UpdatedReplicas = sum.replicas(hub.Spec.Replicas, sum.old), sum.updated
 	s.ReadyReplicas, s.AvailableReplicas, s.UnavailableReplicas = sum.ready, sum.available, missing
 	s.ObservedGeneration = fleet.observedGeneration(hub.Generation, s.ObservedGeneration, rolledOut(s, hub.Spec.Replicas))
-	if len(timedOut) > 0 {
+	if len(timedOut) > 0 || fleet.GivenUp {
 		s.ObservedGeneration = hub.Generation
 	}
 	s.Conditions = stampDeployment(s.Conditions, metav1.NewTime(fleet.Now),
@@ -81,6 +81,8 @@ func deploymentProgressing(fleet Fleet, timedOut []string) verdict {
 	switch {
 	case !fleet.placed():
 		v.status, v.reason = corev1.ConditionUnknown, "NotPlaced"
+	case fleet.GivenUp:
+		v.status, v.reason, v.message = corev1.ConditionFalse, rolloutTimedOut, fleet.Rollout
 	case len(timedOut) > 0:
 		v.status, v.reason, v.message = corev1.ConditionFalse, rolloutTimedOut, "Timed out progressing on "+phrase.List(timedOut)+"."
 	case v.message == "":

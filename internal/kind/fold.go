@@ -21,6 +21,9 @@ type Fleet struct {
 	Divided bool
 	// Problem says what is stuck, or is empty.
 	Problem string
+	// Rollout says where a staged rollout stands, if one is under way. GivenUp says that it has halted or was undone.
+	Rollout string
+	GivenUp bool
 	Now     time.Time
 }
 
