@@ -89,7 +89,7 @@ func TestAgentTokenAdmitsOneAgentToOneName(t *testing.T) {
 	}
 	asB := first
 	asB.Name = "b"
-	if _, err := tunnel.Dial(t.Context(), asB, kubeSystemUID(other.API), key.(crypto.Signer)); !errors.Is(err, tunnel.ErrRefused) {
+	if _, err := tunnel.Dial(t.Context(), asB, kubeSystemUID(other.API), key.(crypto.Signer), time.Minute); !errors.Is(err, tunnel.ErrRefused) {
 		t.Errorf("calling as b with the key of a: %v", err)
 	}
 	if _, err := agentClient(t, hub, encoded).CoreV1().Secrets("").List(t.Context(), metav1.ListOptions{}); !apierrors.IsUnauthorized(err) {
@@ -100,13 +100,13 @@ func TestAgentTokenAdmitsOneAgentToOneName(t *testing.T) {
 	asB.Name = "nobody"
 	testbed.Eventually(t, func() (err error) {
 		for range 200 {
-			if _, err = tunnel.Dial(t.Context(), asB, "", key.(crypto.Signer)); err != nil && strings.Contains(err.Error(), "503") {
+			if _, err = tunnel.Dial(t.Context(), asB, "", key.(crypto.Signer), time.Minute); err != nil && strings.Contains(err.Error(), "503") {
 				return nil
 			}
 		}
 		return fmt.Errorf("the last of many calls was answered: %w", err)
 	})
-	if session, err := tunnel.Dial(t.Context(), first, kubeSystemUID(f.A.API), key.(crypto.Signer)); err != nil {
+	if session, err := tunnel.Dial(t.Context(), first, kubeSystemUID(f.A.API), key.(crypto.Signer), time.Minute); err != nil {
 		t.Errorf("calling as a with its own key: %v", err)
 	} else {
 		session.Close()

@@ -11,6 +11,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +33,8 @@ const (
 	lastRedial = 3 * time.Second
 	// steadySession is how long a session must last for its end to be no sign of trouble.
 	steadySession = 2 * time.Second
+	// firstPatience is how long an address gets to answer, until a few tries have failed.
+	firstPatience = 3 * time.Second
 )
 
 // Options say whom an agent serves.
@@ -39,7 +43,7 @@ type Options struct {
 	DataDir string
 	// Token is needed until the hub has accepted it.
 	Token string
-	// Hub, if set, is the hub's address from now on.
+	// Hub, if set, is the hub's address from now on, or several with commas between them.
 	Hub string
 	// Secret, if set, names a Secret in the member that holds the token, and the key in place of DataDir.
 	Secret string
@@ -57,6 +61,11 @@ type agent struct {
 	keeper *relay.Keeper
 	// stored is the enrolment that the hub last accepted, and wanted the one to present.
 	stored, wanted enrolment
+	// trusting orders the changes of both during a session.
+	trusting sync.Mutex
+	// address is the one of the hub's that was dialled last.
+	address string
+	dials   int
 	// complaint is the last that was logged.
 	complaint atomic.Value
 }
@@ -83,7 +92,7 @@ func Run(ctx context.Context, options Options) error {
 
 func (a *agent) stayConnected(ctx context.Context) error {
 	for failures := 1; ; failures++ {
-		session, err := tunnel.Dial(ctx, a.wanted.ticket(), a.wanted.Member, a.key)
+		session, err := a.dial(ctx, failures)
 		if err == nil {
 			began := time.Now()
 			if err = a.serve(ctx, session); time.Since(began) > steadySession {
@@ -103,6 +112,21 @@ func (a *agent) stayConnected(ctx context.Context) error {
 	}
 }
 
+// dial tries the hub's next address. It is impatient at first, so as to pass over a replica that has frozen.
+func (a *agent) dial(ctx context.Context, failures int) (*tunnel.Session, error) {
+	ticket := a.wanted.ticket()
+	addresses := strings.Split(ticket.Hub, ",")
+	a.address = addresses[a.dials%len(addresses)]
+	a.dials++
+	ticket.Hub = a.address
+	session, err := tunnel.Dial(ctx, ticket, a.wanted.Member, a.key, firstPatience*time.Duration(1+failures/4))
+	if err == nil && a.wanted.Spent == a.stored.Spent && a.keeper.Follows(session.Restore) {
+		session.Close()
+		return nil, relay.ErrSuperseded
+	}
+	return session, err
+}
+
 // weigh returns an error if a failure to connect is the end of the agent.
 func (a *agent) weigh(err error) error {
 	refused := errors.Is(err, tunnel.ErrRefused)
@@ -120,12 +144,12 @@ func (a *agent) weigh(err error) error {
 
 func (a *agent) serve(ctx context.Context, session *tunnel.Session) error {
 	defer session.Close()
-	if err := a.remember(); err != nil {
+	if err := a.trust(session.Pin); err != nil {
 		return err
 	}
 	a.complaint.Store("")
-	a.log.Info("Connected", "hub", a.wanted.Token.Hub, "cluster", a.wanted.Token.Name)
-	session.Serve(ctx, a.api, func(conn net.Conn) {
+	a.log.Info("Connected", "hub", a.address, "cluster", a.wanted.Token.Name)
+	session.Serve(ctx, a.api, a.trust, func(conn net.Conn) {
 		if err := a.keeper.Serve(ctx, conn); ctx.Err() == nil && !isHangUp(err) {
 			a.complain("Cannot take the hub's orders", err)
 		}
@@ -134,6 +158,14 @@ func (a *agent) serve(ctx context.Context, session *tunnel.Session) error {
 		a.log.Info("Lost the connection to the hub")
 	}
 	return nil
+}
+
+// trust stores the enrolment with the pin of the hub's present authority, so that an earlier one counts no more.
+func (a *agent) trust(pin string) error {
+	a.trusting.Lock()
+	defer a.trusting.Unlock()
+	a.wanted.Token.Pin = pin
+	return a.remember()
 }
 
 func isHangUp(err error) bool {

@@ -34,7 +34,7 @@ the agent keeps the member as the hub last wanted it, and deletes nothing.`,
 	memberFlags := addMemberFlags(cmd, "the member's kubeconfig, with the rights that the hub is to have (default: the Pod's ServiceAccount)")
 	cmd.Flags().StringVar(&options.Token, "token", "", "what atoll token printed (default $ATOLL_TOKEN)")
 	cmd.Flags().StringVar(&options.DataDir, "data-dir", "", "the `folder` for the agent's key and state; created if missing")
-	cmd.Flags().StringVar(&options.Hub, "hub", "", "the hub's `URL`, if it has moved; it is remembered once it works")
+	cmd.Flags().StringVar(&options.Hub, "hub", "", "the hub's `URL` if it has moved, or several separated by commas; remembered once it works")
 	cmd.Flags().StringVar(&options.Secret, "secret", "", "take the token from this Secret in "+atoll.MemberNamespace+", and keep the key there")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

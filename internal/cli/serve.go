@@ -16,7 +16,8 @@ func newServe() *cobra.Command {
 		Long: "Run the hub until it is interrupted. Once it is ready, it writes an administrator's\n" +
 			"kubeconfig to DIR/" + hub.KubeconfigFile + ".",
 		Example: "  atoll serve --data-dir ./hub\n" +
-			"  atoll serve --data-dir /var/lib/atoll --listen 0.0.0.0:7443 --advertise hub.example.com",
+			"  atoll serve --data-dir /var/lib/atoll --listen 0.0.0.0:7443 --advertise hub.example.com\n" +
+			"  atoll serve --data-dir ./replica --listen 10.0.0.1:7443 --etcd-servers https://etcd.example:2379 --root-key-file root.key",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if options.DataDir == "" {
@@ -35,6 +36,7 @@ func newServe() *cobra.Command {
 	flags.StringVar(&options.DataDir, "data-dir", "", "the `folder` for the hub's store and keys; created if missing")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:7443", "the `HOST:PORT` to serve on; port 0 picks a free one")
 	flags.StringSliceVar(&options.Advertise, "advertise", nil, "further host names or IP `addresses` for the hub's certificate")
+	flags.StringVar(&options.ReplicaAddress, "replica-address", "", "with --etcd-servers, the `HOST:PORT` at which the other replicas reach this one (default: --listen)")
 	flags.StringVar(&options.KubeFedNamespace, "kubefed-namespace", "", "confine KubeFed's kinds to one `namespace`, as its limited scope does")
 	flags.IntVar(&options.RemovalThreshold, "removal-threshold", 50, "hold a change of labels or selectors that would remove this `number` of objects within a minute; 0 holds none")
 	return cmd

@@ -20,8 +20,8 @@ const (
 	leaderKey = "/atoll/leader"
 	termKey   = "/atoll/term"
 
-	// LeaseLife is how long a leader that has died keeps the others waiting.
-	LeaseLife = 10 * time.Second
+	// leaseLife is how long a leader that has died keeps the others waiting.
+	leaseLife = 10 * time.Second
 	// trusted is how long a term lasts from the sending of its last renewal. What remains of
 	// the lease allows for clocks that run at different speeds, and for writes on their way.
 	trusted = 7 * time.Second
@@ -67,10 +67,7 @@ func (c *Candidate) round(ctx context.Context) error {
 		return err
 	}
 	if s.leader != "" {
-		// A replica's own address stands for the process that had it before.
-		if s.leader != c.Address {
-			c.Follow(s.leader)
-		}
+		c.Follow(s.leader)
 		c.awaitChange(ctx, s.revision)
 		return nil
 	}
@@ -123,7 +120,7 @@ func (c *Candidate) claim(ctx context.Context, vacant seat) (*Term, error) {
 	t := &Term{Number: vacant.term + 1}
 	if !c.Alone {
 		t.renewed(time.Now())
-		lease, err := c.Store.Grant(ctx, int64(LeaseLife.Seconds()))
+		lease, err := c.Store.Grant(ctx, int64(leaseLife.Seconds()))
 		if err != nil {
 			return nil, fmt.Errorf("take out a lease: %w", err)
 		}

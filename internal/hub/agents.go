@@ -29,10 +29,10 @@ func (a *agents) feature() feature {
 		front:     a.gate.Front,
 		admission: func(authorizer.Authorizer) admission.Interface { return keepAgentKey{} },
 		setMember: a.gate.SetMember,
-		start: func(_ context.Context, hub *runningHub) error {
+		start: func(ctx context.Context, hub *runningHub) error {
 			clusters, err := member.NewClient(hub.config)
 			if err == nil {
-				a.gate.Open(gate.Hub{Clusters: clusters, Connected: hub.fleet.Recheck})
+				a.gate.Open(ctx, gate.Hub{Clusters: clusters, Connected: hub.fleet.Recheck, Restore: hub.pause.Restore().Epoch, Peers: hub.peers})
 			}
 			return err
 		},

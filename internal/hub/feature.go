@@ -15,6 +15,7 @@ import (
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/pause"
+	"atoll.dev/atoll/internal/peers"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/registry"
 	"atoll.dev/atoll/internal/render"
@@ -56,7 +57,11 @@ type runningHub struct {
 	fleet      *member.Fleet
 	members    *member.Table
 	pause      *pause.Switch
-	templates  *policy.Source
+	// address is where the other replicas reach this one.
+	address string
+	// peers is nil on the embedded store, where there are no other replicas.
+	peers     *peers.Peers
+	templates *policy.Source
 	// sources are the engine's, by the API group of their objects. A feature adds its own.
 	sources map[string]engine.Source
 	// tasks are waited for when the hub stops. They end with the context of start.

@@ -1,5 +1,8 @@
 // Package hub wires the hub together: a control plane whose objects are templates, Karmada's kinds,
 // the few upstream controllers that a store needs, and the engine.
+//
+// Each process is a replica, which serves the API, and leads for a term whenever it is elected.
+// A hub on the embedded store is one replica that is elected at once.
 package hub
 
 import (
@@ -26,6 +29,8 @@ type Options struct {
 	// Etcd and Security are as in controlplane.Config too.
 	Etcd     controlplane.Etcd
 	Security controlplane.Security
+	// ReplicaAddress is the HOST:PORT at which other replicas reach this one. The default is Listen.
+	ReplicaAddress string
 	// KubeFedNamespace, if set, confines KubeFed's kinds to that namespace, as KubeFed's limited scope does.
 	KubeFedNamespace string
 	// RemovalThreshold is as in engine.Options.
@@ -36,6 +41,9 @@ type Options struct {
 
 // Run serves a hub until ctx ends.
 func Run(ctx context.Context, options Options) error {
+	if err := options.checkReplicaAddress(); err != nil {
+		return err
+	}
 	kubeconfig := filepath.Join(options.DataDir, KubeconfigFile)
 	replica := newReplica(options)
 	hooks := apiHooks(replica)

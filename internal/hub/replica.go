@@ -19,6 +19,7 @@ import (
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/pause"
+	"atoll.dev/atoll/internal/peers"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/registry"
 	"atoll.dev/atoll/internal/render"
@@ -28,20 +29,24 @@ import (
 // replica is one process of a hub, which may be the only one. It is made before
 // its API server, whose hooks lead to it, and started once that is ready.
 type replica struct {
+	options    Options
+	leader     leader
 	board      *computed.Board
 	members    *member.Table
 	agents     *agents
 	features   features
 	authorizer authorizer.Authorizer
+	// hub is nil until the API is ready.
+	hub atomic.Pointer[runningHub]
 	// source and client are nil until the replica has started.
 	source atomic.Pointer[policy.Source]
 	client atomic.Pointer[dynamic.DynamicClient]
 }
 
 func newReplica(options Options) *replica {
-	r := &replica{board: computed.NewBoard(), members: &member.Table{}, agents: newAgents()}
+	r := &replica{options: options, board: computed.NewBoard(), members: &member.Table{}, agents: newAgents()}
 	r.features = features{
-		r.agents.feature(), newView(), newProxy(r.members),
+		r.agents.feature(), r.fromPeers(), newView(), newProxy(r.members), r.toLeader(),
 		newWorks(), newWorkSets(), newKubeFed(options), newFederated(options), newServices(),
 		newRollouts(), newHolds(options), newInsight(), newRecovery(), newObserving(),
 	}
@@ -62,13 +67,6 @@ func (r *replica) storage() []registry.Resources {
 	return all
 }
 
-// policyWritten is called after each create or update of a policy, before the response is sent.
-func (r *replica) policyWritten(resource, resourceVersion string) {
-	if source := r.source.Load(); source != nil {
-		source.CatchUp(resource, resourceVersion)
-	}
-}
-
 func (r *replica) newRunningHub(ctx context.Context, plane *controlplane.Plane) (*runningHub, error) {
 	identity, err := loadIdentity(ctx, plane.Store())
 	if err != nil {
@@ -78,8 +76,14 @@ func (r *replica) newRunningHub(ctx context.Context, plane *controlplane.Plane) 
 		plane: plane, config: guardedClient(plane, atoll.EngineUser), authorizer: r.authorizer, members: r.members,
 		renderer: render.Renderer{Identity: identity, Defaults: withDefaults}, sources: map[string]engine.Source{},
 	}
-	hub.pause, err = pause.Load(ctx, plane.Store())
-	return hub, err
+	if hub.pause, err = pause.Load(ctx, plane.Store()); err != nil {
+		return nil, err
+	}
+	if hub.address = r.options.address(plane.URL()); r.options.Etcd.Outside() {
+		hub.peers = peers.New(plane.Store(), hub.address, plane.PeerTransport())
+	}
+	r.hub.Store(hub)
+	return hub, nil
 }
 
 // start sets going what runs on every replica, as the hub's tasks.
@@ -87,6 +91,12 @@ func (r *replica) start(ctx context.Context, hub *runningHub) error {
 	client, err := dynamic.NewForConfig(hub.config)
 	if err != nil {
 		return err
+	}
+	if hub.peers != nil {
+		hub.tasks.Go(func() { hub.peers.Run(ctx) })
+		if err := hub.peers.AwaitKnown(ctx); err != nil {
+			return err
+		}
 	}
 	if err := createNamespaces(ctx, hub.plane.Client(controllerUser)); err != nil {
 		return err

@@ -32,7 +32,7 @@ type term struct {
 }
 
 // lead does all that only the leader does, until ctx ends. It calls begun
-// once requests can be answered, and returns when all has stopped.
+// once all has started, and returns when all has stopped.
 func (r *replica) lead(ctx context.Context, hub *runningHub, won *election.Term, begun func()) error {
 	t := &term{hub: hub, number: won.Number, kv: won.KV, tasks: &sync.WaitGroup{}}
 	ctx, end := context.WithCancel(ctx)
@@ -40,6 +40,7 @@ func (r *replica) lead(ctx context.Context, hub *runningHub, won *election.Term,
 	defer hub.leading.Store(nil)
 	defer t.tasks.Wait()
 	defer end()
+	defer r.leader.set(nil)
 
 	r.board.Reset()
 	if err := r.newEngine(ctx, t); err != nil {
@@ -48,7 +49,9 @@ func (r *replica) lead(ctx context.Context, hub *runningHub, won *election.Term,
 	hub.leading.Store(t)
 	err := r.features.lead(ctx, t)
 	if err == nil {
-		t.follow(ctx, func(name string, state *member.State) { t.engine.SetMember(members{hub.fleet, r.features}, name, state) })
+		t.follow(ctx, func(name string, state *member.State) {
+			t.engine.SetMember(members{hub.fleet, r.features}, name, state)
+		})
 	} else {
 		end() // The engine is run all the same, since that is what stops its queue.
 	}
@@ -60,6 +63,11 @@ func (r *replica) lead(ctx context.Context, hub *runningHub, won *election.Term,
 	t.tasks.Go(func() { hub.fleet.Lead(ctx) })
 	t.control(ctx, func() error { return taint.Run(ctx, hub.config) })
 	t.control(ctx, func() error { return rebalance.Run(ctx, hub.config, t.engine.Rebalance) })
+	if hub.peers != nil {
+		t.control(ctx, func() error { return t.showLease(ctx) })
+	}
+	// The garbage collector lists the computed resources too.
+	r.leader.set(&route{})
 	if err := startControllers(ctx, guardedClient(hub.plane, controllerUser), t.tasks); err != nil {
 		return fmt.Errorf("start the hub's controllers: %w", err)
 	}

@@ -36,9 +36,18 @@ func joinByAgent(hub *server, name string, link *Link, flags ...string) (*Agent,
 	}
 	link.gate = newGate(listener)
 	go forward(link.gate, hub.args[2])
-	token, err := tryAtoll(hub.kubeconfig(), append([]string{"token", name, "--hub", "https://" + listener.Addr().String()}, flags...)...)
+	a, err := startAgent(hub, name, link, "https://"+listener.Addr().String(), flags...)
+	if a == nil {
+		err = errors.Join(err, listener.Close())
+	}
+	return a, err
+}
+
+// startAgent starts one that dials the given addresses, and returns once the member is Ready.
+func startAgent(hub *server, name string, link *Link, addresses string, flags ...string) (*Agent, error) {
+	token, err := tryAtoll(hub.kubeconfig(), append([]string{"token", name, "--hub", addresses}, flags...)...)
 	if err != nil {
-		return nil, errors.Join(err, listener.Close())
+		return nil, err
 	}
 	a := &Agent{DataDir: filepath.Join(group.Dir, "agent-"+rand.Text()), Token: strings.TrimSpace(token), link: link}
 	if err := a.start("--token", a.Token); err != nil {

@@ -12,7 +12,7 @@
 //	}
 //
 // A test that restarts a hub, cuts a member off, joins or unjoins takes a [Private] fleet,
-// or builds one from [NewHub], [NewMember] and [Hub.Join].
+// or builds one from [NewHub], [NewMember] and [Hub.Join]. [NewEtcd] and [NewReplicas] make a hub of several processes.
 //
 // [ThroughAgents] runs tests a second time, with members that pull.
 //
@@ -41,6 +41,10 @@ var group *child.Group
 
 // Main runs the tests of a package that uses the testbed, and returns their exit code.
 func Main(m *testing.M) int {
+	if args := os.Args[1:]; os.Getenv(etcdVariable) != "" {
+		fmt.Fprintln(os.Stderr, serveEtcd(args[0], args[1], args[2], args[3]))
+		return 1
+	}
 	// Tests mostly wait, so cores are the wrong bound for them; admit has the right ones.
 	_ = flag.Set("test.parallel", "1000")
 	flag.Parse()

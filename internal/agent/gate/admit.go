@@ -45,9 +45,8 @@ func (g *Gate) admit(ctx context.Context, caller tunnel.Caller) (*Line, error) {
 	line, limit := g.Line(caller.Name), g.lookups
 	var spends bool
 	if line != nil {
-		c, _, _ := line.read()
 		var err error
-		if spends, err = judge(c, caller); err == nil {
+		if spends, err = judge(line.read().cluster, caller); err == nil {
 			limit = line.pace
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/internal/agent/tunnel"
 	"atoll.dev/atoll/internal/member"
+	"atoll.dev/atoll/internal/peers"
 )
 
 // redialWait is how long a request for a member waits for its agent, which carries it over a passing break.
@@ -30,6 +31,8 @@ type Gate struct {
 
 	mu    sync.Mutex
 	lines map[string]*Line
+	// share starts to borrow sessions for a line. It is nil unless the Gate is open, and has peers.
+	share func(name string, line *Line)
 }
 
 // Hub is what a Gate needs of its hub.
@@ -37,6 +40,10 @@ type Hub struct {
 	Clusters *member.Client
 	// Connected hears of each new session. It must not block.
 	Connected func(name string)
+	// Restore is the epoch of the hub's latest restore.
+	Restore int64
+	// Peers is nil if the hub can have no other replicas.
+	Peers *peers.Peers
 }
 
 // New returns a Gate that asks agents to come back later until it is opened.
@@ -45,7 +52,25 @@ func New() *Gate {
 }
 
 // Open lets agents in. Every stored Cluster must have been passed to SetMember before.
-func (g *Gate) Open(hub Hub) { g.hub.Store(&hub) }
+// Until ctx ends, it also reaches those that have dialled other replicas.
+func (g *Gate) Open(ctx context.Context, hub Hub) {
+	g.hub.Store(&hub)
+	if hub.Peers == nil {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.share = func(name string, line *Line) {
+		go func() {
+			ctx, cancel := until(ctx, line.gone)
+			defer cancel()
+			hub.borrow(ctx, name, line)
+		}()
+	}
+	for name, line := range g.lines {
+		g.share(name, line)
+	}
+}
 
 // SetMember takes a member's new state, or nil once its Cluster is gone, which cuts its agent off.
 func (g *Gate) SetMember(name string, state *member.State) {
@@ -59,7 +84,9 @@ func (g *Gate) SetMember(name string, state *member.State) {
 	case state != nil && state.Cluster.Spec.SyncMode == cluster.Pull:
 		if line == nil {
 			line = newLine()
-			g.lines[name] = line
+			if g.lines[name] = line; g.share != nil {
+				defer g.share(name, line)
+			}
 		}
 		line.update(state.Cluster)
 	}
@@ -101,11 +128,22 @@ func (g *Gate) Front(next http.Handler) http.Handler {
 			turnAway(w, http.StatusForbidden, err)
 		} else if err != nil {
 			turnAway(w, http.StatusServiceUnavailable, errBusy)
-		} else if session, err := tunnel.Accept(w); err == nil {
-			line.attach(session, caller.Key)
-			g.hub.Load().Connected(caller.Name)
+		} else {
+			g.hub.Load().accept(w, caller, line)
 		}
 	})
+}
+
+func (h *Hub) accept(w http.ResponseWriter, caller tunnel.Caller, line *Line) {
+	session, err := tunnel.Accept(w, h.Restore)
+	if err != nil {
+		return
+	}
+	line.attach(&line.own, session, caller.Key)
+	h.Connected(caller.Name)
+	if h.Peers != nil {
+		go h.hold(caller.Name, session)
+	}
 }
 
 func turnAway(w http.ResponseWriter, status int, why error) {

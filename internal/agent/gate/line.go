@@ -12,21 +12,28 @@ import (
 	"atoll.dev/atoll/internal/agent/tunnel"
 )
 
-// Line leads to the agent of one Cluster, through whichever session it has.
+// Line leads to the agent of one Cluster, through whichever session it has, with whichever replica.
 type Line struct {
 	// pace bounds how often the agent may connect.
 	pace *rate.Limiter
+	// gone is closed when the Cluster is.
+	gone chan struct{}
 
 	mu sync.Mutex
+	lineState
+}
+
+type lineState struct {
 	// cluster is nil once it is gone.
 	cluster *cluster.Cluster
-	session *tunnel.Session
-	// changed is closed and replaced when either of the above changes.
+	// own is a session that the agent has dialled, and borrowed one that another replica lends. Either may be nil.
+	own, borrowed *tunnel.Session
+	// changed is closed and replaced when any of the above changes.
 	changed chan struct{}
 }
 
 func newLine() *Line {
-	return &Line{pace: rate.NewLimiter(2, 20), changed: make(chan struct{})}
+	return &Line{pace: rate.NewLimiter(2, 20), gone: make(chan struct{}), lineState: lineState{changed: make(chan struct{})}}
 }
 
 func keyOf(c *cluster.Cluster) string {
@@ -39,8 +46,11 @@ func keyOf(c *cluster.Cluster) string {
 // Open waits for the agent to be connected, and opens a stream to it.
 func (l *Line) Open(ctx context.Context, purpose tunnel.Purpose) (net.Conn, error) {
 	for {
-		_, session, changed := l.read()
-		if session != nil {
+		now := l.read()
+		for _, session := range []*tunnel.Session{now.own, now.borrowed} {
+			if !session.Live() {
+				continue
+			}
 			if conn, err := session.Open(purpose); err == nil {
 				return conn, nil
 			}
@@ -49,59 +59,66 @@ func (l *Line) Open(ctx context.Context, purpose tunnel.Purpose) (net.Conn, erro
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-changed:
+		case <-now.changed:
 		}
 	}
 }
 
-func (l *Line) read() (*cluster.Cluster, *tunnel.Session, <-chan struct{}) {
+func (l *Line) read() lineState {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.cluster, l.session, l.changed
+	return l.lineState
 }
 
-// update ends the session of a key that is no longer the Cluster's.
+// update ends the sessions of a key that is no longer the Cluster's.
 func (l *Line) update(c *cluster.Cluster) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	session := l.session
 	if keyOf(c) != keyOf(l.cluster) {
-		session = nil
+		replace(&l.own, nil)
+		replace(&l.borrowed, nil)
 	}
-	l.cluster = c
-	l.use(session)
+	if l.cluster = c; c == nil {
+		close(l.gone)
+	}
+	l.announce()
 }
 
 // attach puts a session in place of the last, which its agent may have lost without the hub noticing.
-func (l *Line) attach(session *tunnel.Session, key string) {
+func (l *Line) attach(place **tunnel.Session, session *tunnel.Session, key string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if keyOf(l.cluster) != key {
 		session.Close()
 		return
 	}
-	l.use(session)
+	replace(place, session)
+	l.announce()
 }
 
-func (l *Line) use(session *tunnel.Session) {
-	if l.session != nil && l.session != session {
-		l.session.Close()
+func replace(place **tunnel.Session, session *tunnel.Session) {
+	if *place != nil {
+		(*place).Close()
 	}
+	*place = session
+}
+
+func (l *Line) announce() {
 	close(l.changed)
-	l.session, l.changed = session, make(chan struct{})
+	l.changed = make(chan struct{})
 }
 
 // awaitKey reports whether the Cluster has come to bear a key before ctx ended.
 func (l *Line) awaitKey(ctx context.Context, key string) bool {
 	for {
-		c, _, changed := l.read()
-		if keyOf(c) == key {
+		now := l.read()
+		if keyOf(now.cluster) == key {
 			return true
 		}
 		select {
 		case <-ctx.Done():
 			return false
-		case <-changed:
+		case <-now.changed:
 		}
 	}
 }

@@ -2,7 +2,9 @@ package tunnel
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
 
 	"github.com/hashicorp/yamux"
@@ -17,9 +19,10 @@ const Path = "/atoll/agent"
 const protocol = "atoll-agent/1"
 
 const (
-	nameHeader   = "Atoll-Cluster"
-	memberHeader = "Atoll-Member"
-	secretHeader = "Atoll-Token" //nolint:gosec // A name, not a credential.
+	nameHeader    = "Atoll-Cluster"
+	memberHeader  = "Atoll-Member"
+	restoreHeader = "Atoll-Restore"
+	secretHeader  = "Atoll-Token" //nolint:gosec // A name, not a credential.
 )
 
 // Caller is an agent as it presents itself. Only its Key is proven.
@@ -46,20 +49,28 @@ func Identify(r *http.Request) (Caller, error) {
 	}, nil
 }
 
-// Accept turns a call into the hub's side of a session.
-func Accept(w http.ResponseWriter) (*Session, error) {
-	conn, _, err := http.NewResponseController(w).Hijack()
+// Accept turns a call into the hub's side of a session, and tells the agent the epoch of the hub's latest restore.
+func Accept(w http.ResponseWriter, restore int64) (*Session, error) {
+	conn, err := switchProtocols(w, fmt.Sprintf("%s: %d\r\n", restoreHeader, restore))
 	if err != nil {
 		return nil, err
 	}
-	if _, err := io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+protocol+"\r\n\r\n"); err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	s := newSession(conn, yamux.Client)
+	s := newSession(conn, yamux.Client, hubSide)
 	// From here on a stream that the agent opens is reset, rather than buffered.
 	if err := s.mux.GoAway(); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
+}
+
+func switchProtocols(w http.ResponseWriter, headers string) (net.Conn, error) {
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+protocol+"\r\n"+headers+"\r\n"); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }

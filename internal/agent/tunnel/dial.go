@@ -10,8 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,43 +38,67 @@ var (
 )
 
 // Dial connects the agent of the given member, by way of HTTPS_PROXY if that is set.
-func Dial(ctx context.Context, token invite.Token, member string, key crypto.Signer) (*Session, error) {
+// It gives up on an address that takes longer than patience to connect, or to shake hands.
+func Dial(ctx context.Context, token invite.Token, member string, key crypto.Signer, patience time.Duration) (*Session, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(token.Hub, "/")+Path, http.NoBody)
+	request, err := newCall(ctx, strings.TrimRight(token.Hub, "/")+Path)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{
-		"Connection": {"Upgrade"}, "Upgrade": {protocol}, nameHeader: {token.Name}, memberHeader: {member}, secretHeader: {token.Secret},
-	}
-	transport := newTransport(request, token, key)
+	maps.Copy(request.Header, http.Header{nameHeader: {token.Name}, memberHeader: {member}, secretHeader: {token.Secret}})
+	var pin string
+	transport := newTransport(request, token.Name, key, patience, func(s tls.ConnectionState) (err error) {
+		if pin, err = invite.Verify(s.PeerCertificates, token.Pin, time.Now()); err != nil {
+			return fmt.Errorf("%w (%w)", ErrImpostor, err)
+		}
+		return nil
+	})
 	defer transport.CloseIdleConnections()
+	conn, header, err := upgrade(transport, request)
+	if err != nil {
+		return nil, err
+	}
+	s := newSession(conn, yamux.Server, agentSide)
+	s.Pin = pin
+	s.Restore, _ = strconv.ParseInt(header.Get(restoreHeader), 10, 64) // A hub that does not say counts as never restored.
+	return s, nil
+}
+
+func newCall(ctx context.Context, url string) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
+	if err == nil {
+		request.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {protocol}}
+	}
+	return request, err
+}
+
+func upgrade(transport http.RoundTripper, request *http.Request) (io.ReadWriteCloser, http.Header, error) {
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if conn, ok := response.Body.(io.ReadWriteCloser); ok && response.StatusCode == http.StatusSwitchingProtocols {
-		return newSession(conn, yamux.Server), nil
+		return conn, response.Header, nil
 	}
 	defer response.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10)) // Whatever arrived is the explanation.
 	why := phrase.Quote(strings.TrimSpace(string(text)))
 	if response.StatusCode == http.StatusForbidden {
-		return nil, fmt.Errorf("%w: %s", ErrRefused, why)
+		return nil, nil, fmt.Errorf("%w: %s", ErrRefused, why)
 	}
-	return nil, fmt.Errorf("the hub answered %d: %s", response.StatusCode, why)
+	return nil, nil, fmt.Errorf("the hub answered %d: %s", response.StatusCode, why)
 }
 
-func newTransport(request *http.Request, token invite.Token, key crypto.Signer) *http.Transport {
-	dialer := &net.Dialer{Timeout: dialTimeout}
+func newTransport(request *http.Request, name string, key crypto.Signer, patience time.Duration, verify func(tls.ConnectionState) error) *http.Transport {
+	dialer := &net.Dialer{Timeout: patience}
 	t := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, TLSHandshakeTimeout: dialTimeout,
+		Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, TLSHandshakeTimeout: patience,
 		TLSClientConfig: &tls.Config{
 			MinVersion:           tls.VersionTLS13,
 			InsecureSkipVerify:   true, //nolint:gosec // The pin is checked instead.
-			VerifyConnection:     func(s tls.ConnectionState) error { return verify(s.PeerCertificates, token.Pin) },
-			GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return certify(token.Name, key) },
+			VerifyConnection:     verify,
+			GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return certify(name, key) },
 		},
 	}
 	// A proxy that speaks TLS is known by the system's authorities, and not by the pin.
@@ -80,20 +106,6 @@ func newTransport(request *http.Request, token invite.Token, key crypto.Signer) 
 		t.DialTLSContext = (&tls.Dialer{NetDialer: dialer}).DialContext
 	}
 	return t
-}
-
-// verify checks no host name. The authority vouches for no server but the hub, which may thus be reached at any address.
-func verify(chain []*x509.Certificate, pin string) error {
-	authority := chain[len(chain)-1]
-	if invite.Fingerprint(authority) != pin {
-		return ErrImpostor
-	}
-	roots := x509.NewCertPool()
-	roots.AddCert(authority)
-	if _, err := chain[0].Verify(x509.VerifyOptions{Roots: roots}); err != nil {
-		return fmt.Errorf("%w (%w)", ErrImpostor, err)
-	}
-	return nil
 }
 
 // certify makes the agent's certificate. The hub's authority has not signed it, so it opens no door to the hub's API.

@@ -10,7 +10,7 @@ import (
 )
 
 // Serve is the agent's side of a session. It returns when the session or ctx has ended, and deliver has returned.
-func (s *Session) Serve(ctx context.Context, api http.Handler, deliver func(net.Conn)) {
+func (s *Session) Serve(ctx context.Context, api http.Handler, trust func(pin string) error, deliver func(net.Conn)) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer context.AfterFunc(ctx, s.Close)()
@@ -18,6 +18,24 @@ func (s *Session) Serve(ctx context.Context, api http.Handler, deliver func(net.
 	calls := apiStreams{s, make(chan net.Conn)}
 	server := &http.Server{Handler: api, ErrorLog: log.New(io.Discard, "", 0)} //nolint:gosec // Only the hub calls.
 	running.Go(func() { _ = server.Serve(calls) })
+	s.accept(func(purpose Purpose, conn net.Conn) {
+		switch purpose {
+		case API:
+			calls.offer(conn)
+		case Delivery:
+			deliver(conn)
+		case Trust:
+			receivePin(conn, trust)
+		default:
+			_ = conn.Close()
+		}
+	})
+}
+
+// accept gives each stream a goroutine, and returns when the session and all of those have ended.
+func (s *Session) accept(serve func(Purpose, net.Conn)) {
+	var running sync.WaitGroup
+	defer running.Wait()
 	for {
 		opened, err := s.mux.AcceptStream()
 		if err != nil {
@@ -26,14 +44,7 @@ func (s *Session) Serve(ctx context.Context, api http.Handler, deliver func(net.
 		running.Go(func() {
 			var purpose [1]byte
 			_, _ = io.ReadFull(opened, purpose[:]) // A stream that ends here has no purpose.
-			switch conn := (stream{opened}); Purpose(purpose[0]) {
-			case API:
-				calls.offer(conn)
-			case Delivery:
-				deliver(conn)
-			default:
-				_ = conn.Close()
-			}
+			serve(Purpose(purpose[0]), stream{opened})
 		})
 	}
 }

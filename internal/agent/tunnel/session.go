@@ -13,13 +13,21 @@ import (
 	"github.com/hashicorp/yamux"
 )
 
-const (
-	pingInterval = 10 * time.Second
+// stall bounds the wait for one frame to leave, and for the other side to close a stream too.
+const stall = 2 * time.Minute
+
+// pulse is how one side tells whether the other is there.
+type pulse struct {
+	ping time.Duration
 	// silence is how long a session outlives the last byte from the other side. Waiting for the
 	// answer to a ping instead would end a slow link whenever it is busy.
-	silence = 30 * time.Second
-	// stall bounds the wait for one frame to leave, and for the other side to close a stream too.
-	stall = 2 * time.Minute
+	silence time.Duration
+}
+
+// An agent is the quicker to give up: if its replica has frozen, it must be at another by the time that one leads.
+var (
+	hubSide   = pulse{ping: 3 * time.Second, silence: 30 * time.Second}
+	agentSide = pulse{ping: 10 * time.Second, silence: 10 * time.Second}
 )
 
 // Purpose is what a stream is for. It is the stream's first byte, so no request can pass for the other kind.
@@ -30,29 +38,39 @@ const (
 	API Purpose = 'a'
 	// Delivery streams carry wants and reports.
 	Delivery Purpose = 'd'
+	// Trust streams carry the pin of a new certificate authority.
+	Trust Purpose = 't'
 )
 
 // Session is one unbroken connection.
-type Session struct{ mux *yamux.Session }
+type Session struct {
+	// Restore is what the hub said to Dial: the epoch of its latest restore.
+	Restore int64
+	// Pin is that of the authority that Dial found in use. It differs from the token's after a rotation.
+	Pin string
 
-func newSession(conn io.ReadWriteCloser, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) *Session {
+	mux *yamux.Session
+}
+
+func newSession(conn io.ReadWriteCloser, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error), p pulse) *Session {
 	config := yamux.DefaultConfig()
 	config.EnableKeepAlive, config.LogOutput = false, io.Discard
 	config.ConnectionWriteTimeout, config.StreamOpenTimeout, config.StreamCloseTimeout = stall, stall, stall
-	watched := watchedConn{conn, time.AfterFunc(silence, func() { _ = conn.Close() })}
+	watched := watchedConn{conn, p.silence, time.AfterFunc(p.silence, func() { _ = conn.Close() })}
 	mux, _ := side(guardPings(watched), config) // It fails only for a wrong configuration.
-	s := &Session{mux}
-	go s.ping()
+	s := &Session{mux: mux}
+	go s.ping(p.ping)
 	return s
 }
 
-func (s *Session) ping() {
+// ping does not wait for answers, which may be stuck behind data while the other side hears nothing else.
+func (s *Session) ping(interval time.Duration) {
 	for {
 		select {
 		case <-s.Done():
 			return
-		case <-time.After(pingInterval):
-			_, _ = s.mux.Ping()
+		case <-time.After(interval):
+			go s.mux.Ping() //nolint:errcheck // Only silence counts.
 		}
 	}
 }
@@ -70,6 +88,9 @@ func (s *Session) Open(purpose Purpose) (net.Conn, error) {
 	return stream{opened}, nil
 }
 
+// Live reports whether there is a session, and it has not ended.
+func (s *Session) Live() bool { return s != nil && !s.mux.IsClosed() }
+
 // Done is closed when the session has ended.
 func (s *Session) Done() <-chan struct{} { return s.mux.CloseChan() }
 
@@ -81,12 +102,13 @@ func (s *Session) Close() {
 // watchedConn puts off its timer whenever something arrives.
 type watchedConn struct {
 	io.ReadWriteCloser
-	timer *time.Timer
+	silence time.Duration
+	timer   *time.Timer
 }
 
 func (c watchedConn) Read(p []byte) (int, error) {
 	n, err := c.ReadWriteCloser.Read(p)
-	c.timer.Reset(silence)
+	c.timer.Reset(c.silence)
 	return n, err
 }
 

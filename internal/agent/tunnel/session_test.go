@@ -24,11 +24,11 @@ func TestWhatEndsASession(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		outlastsRestAndDataThatLooksLikePings(t)
 		for name, misbehave := range map[string]func(net.Conn){
-			"silence": func(net.Conn) { time.Sleep(silence + time.Second) },
+			"silence": func(net.Conn) { time.Sleep(hubSide.silence + time.Second) },
 			"a flood": func(conn net.Conn) { _, _ = conn.Write(bytes.Repeat(ping, 2*pingBurst)) },
 		} {
 			near, far := net.Pipe()
-			hub := newSession(near, yamux.Client)
+			hub := newSession(near, yamux.Client, hubSide)
 			if misbehave(far); !ended(hub) {
 				t.Errorf("the session has outlasted %s", name)
 			}
@@ -43,7 +43,7 @@ func outlastsRestAndDataThatLooksLikePings(t *testing.T) {
 		io.Reader
 		io.WriteCloser
 	}{iotest.OneByteReader(near), near}
-	hub, agent := newSession(inPieces, yamux.Client), newSession(far, yamux.Server)
+	hub, agent := newSession(inPieces, yamux.Client, hubSide), newSession(far, yamux.Server, agentSide)
 	defer hub.Close()
 	sent := bytes.Repeat(ping, 3*pingBurst)
 	go agent.Serve(t.Context(), nil, func(conn net.Conn) { _, _ = conn.Write(sent); _ = conn.Close() })
