@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// leaderKey holds the leader's address, and termKey the number of the latest term.
+	// leaderKey holds the leader's term and address, and termKey the number of the latest term.
 	leaderKey = "/atoll/leader"
 	termKey   = "/atoll/term"
 
@@ -96,7 +97,7 @@ func (c *Candidate) read(ctx context.Context) (s seat, err error) {
 	}
 	s.revision = answer.Header.Revision
 	if kvs := answer.Responses[0].GetResponseRange().Kvs; len(kvs) > 0 && kvs[0].Lease != 0 && !c.Alone {
-		s.leader = string(kvs[0].Value)
+		_, s.leader, _ = strings.Cut(string(kvs[0].Value), " ")
 	}
 	if kvs := answer.Responses[1].GetResponseRange().Kvs; len(kvs) > 0 {
 		s.termRevision = kvs[0].ModRevision
@@ -126,15 +127,16 @@ func (c *Candidate) claim(ctx context.Context, vacant seat) (*Term, error) {
 		}
 		t.lease = lease.ID
 	}
+	holder := fmt.Sprintf("%d %s", t.Number, c.Address)
 	answer, err := c.Store.Txn(ctx).
 		If(clientv3.Compare(clientv3.ModRevision(termKey), "=", vacant.termRevision)).
-		Then(clientv3.OpPut(leaderKey, c.Address, clientv3.WithLease(t.lease)), clientv3.OpPut(termKey, strconv.FormatInt(t.Number, 10))).
+		Then(clientv3.OpPut(leaderKey, holder, clientv3.WithLease(t.lease)), clientv3.OpPut(termKey, strconv.FormatInt(t.Number, 10))).
 		Commit()
 	if err != nil || !answer.Succeeded {
 		c.resign(ctx, t) // A write that seems to have failed may have gone through.
 		return nil, err
 	}
-	t.KV = newFence(c.Store, t, answer.Header.Revision)
+	t.KV = newFence(c.Store, t, holder, answer.Header.Revision)
 	return t, nil
 }
 

@@ -20,14 +20,16 @@ const writeTimeout = 10 * time.Second
 type fence struct {
 	clientv3.KV
 	term *Term
+	// holder is the key's value, which no other term has.
+	holder string
 
 	mu sync.Mutex
 	// revision is the key's, and doubted the highest under which a write has failed.
 	revision, doubted int64
 }
 
-func newFence(store clientv3.KV, term *Term, revision int64) *fence {
-	return &fence{KV: store, term: term, revision: revision}
+func newFence(store clientv3.KV, term *Term, holder string, revision int64) *fence {
+	return &fence{KV: store, term: term, holder: holder, revision: revision}
 }
 
 func (f *fence) Put(ctx context.Context, key, value string, options ...clientv3.OpOption) (*clientv3.PutResponse, error) {
@@ -88,9 +90,9 @@ func (f *fence) commit(ctx context.Context, op clientv3.Op) (*clientv3.TxnRespon
 			continue
 		}
 		kvs := answer.Responses[0].GetResponseRange().Kvs
-		if len(kvs) == 0 || clientv3.LeaseID(kvs[0].Lease) != f.term.lease {
-			f.term.end(ErrDeposed)
-			return nil, ErrDeposed
+		if len(kvs) == 0 || string(kvs[0].Value) != f.holder {
+			f.term.end(errDeposed)
+			return nil, errDeposed
 		}
 		f.raise(&f.revision, kvs[0].ModRevision) // Another write of this term has touched it.
 	}

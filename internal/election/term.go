@@ -15,8 +15,8 @@ import (
 
 // Why a term ends against its leader's will.
 var (
-	ErrLapsed  = errors.New("this replica could not renew its lease in time, and no longer leads")
-	ErrDeposed = errors.New("this replica has lost its lease, and no longer leads")
+	errLapsed  = errors.New("this replica could not renew its lease in time, and no longer leads")
+	errDeposed = errors.New("this replica has lost its lease, and no longer leads")
 )
 
 // Term is one replica's unbroken time as the leader.
@@ -32,19 +32,24 @@ type Term struct {
 	end      context.CancelCauseFunc
 }
 
-type termKeyType struct{}
+// inTerm is the key under which a context holds its Term.
+type inTerm struct{}
+
+func (t *Term) begin(ctx context.Context) context.Context {
+	ctx, t.end = context.WithCancelCause(context.WithValue(ctx, inTerm{}, t))
+	return ctx
+}
 
 // serve gives the lease up only once the leader has stopped, so that no two ever work at once.
 func (c *Candidate) serve(ctx context.Context, t *Term) {
-	live, end := context.WithCancelCause(context.WithValue(ctx, termKeyType{}, t))
-	t.end = end
+	live := t.begin(ctx)
 	var renewing sync.WaitGroup
 	if !c.Alone {
 		klog.FromContext(ctx).Info("This replica leads", "term", t.Number)
 		renewing.Go(func() { c.renew(live, t) })
 	}
 	c.Lead(live, t)
-	end(nil)
+	t.end(nil)
 	renewing.Wait()
 	c.resign(ctx, t)
 	if ctx.Err() == nil {
@@ -55,7 +60,7 @@ func (c *Candidate) serve(ctx context.Context, t *Term) {
 }
 
 func (c *Candidate) renew(ctx context.Context, t *Term) {
-	alarm := time.AfterFunc(time.Until(*t.deadline.Load()), func() { t.end(ErrLapsed) })
+	alarm := time.AfterFunc(time.Until(*t.deadline.Load()), func() { t.end(errLapsed) })
 	defer alarm.Stop()
 	for ctx.Err() == nil {
 		sent := time.Now()
@@ -64,7 +69,7 @@ func (c *Candidate) renew(ctx context.Context, t *Term) {
 		cancel()
 		switch {
 		case errors.Is(err, rpctypes.ErrLeaseNotFound):
-			t.end(ErrDeposed)
+			t.end(errDeposed)
 		case err == nil && !t.lapsed():
 			alarm.Reset(time.Until(t.renewed(sent)))
 		}
@@ -93,7 +98,7 @@ func (t *Term) lapsed() bool {
 	if deadline == nil || now.Before(*deadline) && now.Round(0).Before(*deadline) {
 		return false
 	}
-	t.end(ErrLapsed)
+	t.end(errLapsed)
 	return true
 }
 
@@ -107,11 +112,11 @@ func Guard(next http.RoundTripper) http.RoundTripper { return guard{next} }
 type guard struct{ next http.RoundTripper }
 
 func (g guard) RoundTrip(r *http.Request) (*http.Response, error) {
-	if t, ok := r.Context().Value(termKeyType{}).(*Term); ok && t.lapsed() {
+	if t, ok := r.Context().Value(inTerm{}).(*Term); ok && t.lapsed() {
 		if r.Body != nil {
 			_ = r.Body.Close()
 		}
-		return nil, ErrLapsed
+		return nil, errLapsed
 	}
 	return g.next.RoundTrip(r)
 }

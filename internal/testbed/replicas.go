@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,7 +57,7 @@ func (r *Replicas) TryLeader() (*Hub, error) {
 		return nil, fmt.Errorf("read who leads: %w", err)
 	}
 	for _, h := range r.All {
-		if len(answer.Kvs) > 0 && string(answer.Kvs[0].Value) == h.Address {
+		if len(answer.Kvs) > 0 && strings.HasSuffix(string(answer.Kvs[0].Value), " "+h.Address) {
 			return h, nil
 		}
 	}
