@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/render"
@@ -15,7 +16,9 @@ func (a *attempt) describe(r *Report) {
 		}
 		return
 	}
-	r.Found = Exists
+	if r.Found = Exists; a.marked() {
+		r.Digest = a.live.Annotations[atoll.DigestAnnotation]
+	}
 	if a.Show {
 		r.Live = a.show()
 	}

@@ -93,6 +93,8 @@ type Report struct {
 	UID types.UID
 	// Found says whether the member has an object of that name, whoever's it is.
 	Found Finding
+	// Digest is that of the manifest last written to the copy, by which a restarted hub tells its revision.
+	Digest string
 	// Present means that Seen describes the object on the member as it is now.
 	Present bool
 	Seen    kind.Observation
