@@ -52,9 +52,9 @@ type Resumption struct {
 // PendingChange is a write to a member that waits for the end of the pause.
 type PendingChange struct {
 	// Action is Remove, Release, Change or Create.
-	Action  PlanAction `json:"action"`
-	Cluster string     `json:"cluster"`
-	Object  ObjectRef  `json:"object"`
+	Action  Action    `json:"action"`
+	Cluster string    `json:"cluster"`
+	Object  ObjectRef `json:"object"`
 	// Note is what else a person should know before allowing it.
 	Note string `json:"note,omitempty"`
 }
