@@ -3027,12 +3027,18 @@ func schema_atoll_api_atoll_v1alpha1_Summary(ref common.ReferenceCallback) commo
 							},
 						},
 					},
+					"rollout": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Rollout lacks its stages. It is set if the source is rolled out in stages, or follows a workload that is.",
+							Ref:         ref(v1alpha1.RolloutStatus{}.OpenAPIModelName()),
+						},
+					},
 				},
 				Required: []string{"source", "state"},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.CopyGroup{}.OpenAPIModelName(), v1alpha1.ObjectRef{}.OpenAPIModelName()},
+			v1alpha1.CopyGroup{}.OpenAPIModelName(), v1alpha1.ObjectRef{}.OpenAPIModelName(), v1alpha1.RolloutStatus{}.OpenAPIModelName()},
 	}
 }
 
