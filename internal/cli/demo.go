@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"atoll.dev/atoll/internal/dashboard"
 	"atoll.dev/atoll/internal/phrase"
 	"atoll.dev/atoll/internal/sandbox"
 )
@@ -24,7 +26,9 @@ func newDemo() *cobra.Command {
 		Long: `Start a hub and three members on this machine, place a sample on them, and run until interrupted.
 
 The members are real Kubernetes control planes, over nodes that run no containers.
-Every run starts empty.`,
+Every run starts empty. The demo also serves the dashboard, and prints its address.`,
+		Example: `  atoll demo
+  atoll demo --dir demo   # keep the kubeconfigs and logs`,
 		Args: cobra.NoArgs,
 	}
 	dir := cmd.Flags().String("dir", "", "the `folder` to leave kubeconfigs and logs in (default: a temporary one, removed at exit)")
@@ -34,9 +38,17 @@ Every run starts empty.`,
 		defer stop()
 		out := cmd.OutOrStdout()
 		fmt.Fprintln(out, "Starting a hub and three members...")
-		return sandbox.RunDemo(ctx, *dir, func(demo *sandbox.Demo) {
+		done := waitingFor(cmd, "the servers to start and the sample to run")
+		defer done()
+		return sandbox.RunDemo(ctx, *dir, func(ctx context.Context, demo *sandbox.Demo) error {
+			done()
+			server, err := dashboard.Listen(dashboard.Options{Hub: demo.Config})
+			if err != nil {
+				return err
+			}
 			printServers(out, demo)
-			printNextSteps(out, demo)
+			printNextSteps(out, demo, server.Link())
+			return server.Serve(ctx)
 		})
 	}
 	return cmd
@@ -61,6 +73,11 @@ In another terminal, look around:
     kubectl get propagationpolicy %[1]s -o yaml
     %[3]s status deployment/%[1]s
 
+Ask why something is where it is, and what a change would do before you make it:
+
+    %[3]s why -n shop deployment/search
+    %[3]s plan -f %[10]s
+
 See every member as one cluster, and reach a Pod through the hub:
 
     kubectl --context fleet get pods
@@ -71,6 +88,11 @@ Change %[1]s on the hub, and see a member follow:
     kubectl scale deployment %[1]s --replicas=3
     kubectl rollout status deployment %[1]s
     kubectl --kubeconfig %[4]s get pods
+
+Roll out a good image and a bad one, in stages. The first stops for your approval; the second never leaves %[5]s:
+
+    kubectl -n shop set image deployment/cart cart=registry.example/cart:2.5
+    kubectl -n shop set image deployment/checkout checkout=never-ready
 
 Take a member out of the policy's reach:
 
@@ -88,13 +110,17 @@ Bring it back, and its old copy goes:
     kill -CONT %[8]d
     kubectl --kubeconfig %[9]s wait deployment/%[6]s --for=delete --timeout=3m
 
+Watch it all in the dashboard. The link lets one browser in; %[3]s dashboard makes another:
+
+  %[11]s
+
 Press Ctrl-C to stop.
 `
 
-func printNextSteps(out io.Writer, demo *sandbox.Demo) {
+func printNextSteps(out io.Writer, demo *sandbox.Demo, link string) {
 	watched, stopped, spare := demo.Members[0], demo.Members[1], demo.Members[2]
 	fmt.Fprintf(out, nextSteps, sandbox.DuplicatedSample, shellWord(demo.Hub.Kubeconfig), shellWord(ownCommand()), shellWord(watched.Kubeconfig), spare.Name,
-		sandbox.DividedSample, stopped.Name, stopped.PID(), shellWord(stopped.Kubeconfig))
+		sandbox.DividedSample, stopped.Name, stopped.PID(), shellWord(stopped.Kubeconfig), shellWord(demo.Change), link)
 }
 
 // ownCommand returns what to type in any folder to run this binary, which go run leaves off the PATH.

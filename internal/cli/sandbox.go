@@ -12,9 +12,10 @@ import (
 // newSandbox returns the commands that the demo and the tests run as child processes.
 func newSandbox() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:    "sandbox",
-		Short:  "Run a throwaway server until standard input ends",
-		Hidden: true,
+		Use:     "sandbox",
+		Short:   "Run a throwaway server until standard input ends",
+		Hidden:  true,
+		Example: "  atoll sandbox member --data-dir /tmp/member",
 	}
 	cmd.AddCommand(newSandboxHub(), newSandboxMember())
 	return cmd
@@ -23,9 +24,10 @@ func newSandbox() *cobra.Command {
 func newSandboxHub() *cobra.Command {
 	options := hub.Options{Listen: "127.0.0.1:0"}
 	cmd := &cobra.Command{
-		Use:   "hub --data-dir DIR",
-		Short: "Run a hub on a free port",
-		Args:  cobra.NoArgs,
+		Use:     "hub --data-dir DIR",
+		Short:   "Run a hub on a free port",
+		Example: "  atoll sandbox hub --data-dir /tmp/hub",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Out = cmd.OutOrStdout()
 			return sandbox.ServeAsChild(cmd.Context(), func(ctx context.Context) error { return hub.Run(ctx, options) })
@@ -38,9 +40,10 @@ func newSandboxHub() *cobra.Command {
 func newSandboxMember() *cobra.Command {
 	var member sandbox.Member
 	cmd := &cobra.Command{
-		Use:   "member --data-dir DIR",
-		Short: "Run a cluster with simulated nodes",
-		Args:  cobra.NoArgs,
+		Use:     "member --data-dir DIR",
+		Short:   "Run a cluster with simulated nodes",
+		Example: "  atoll sandbox member --data-dir /tmp/paris --name paris",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return sandbox.ServeAsChild(cmd.Context(), member.Run)
 		},

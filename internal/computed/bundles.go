@@ -62,7 +62,7 @@ func concern(c *engine.Copy) int {
 
 func withoutContent(c *engine.Copy) engine.Copy {
 	bare := engine.Copy{
-		Cluster: c.Cluster, Entry: c.Entry, Away: c.Away, Remark: c.Remark, Want: deliver.Want{Action: deliver.Apply},
+		Cluster: c.Cluster, Entry: c.Entry, Away: c.Away, Behind: c.Behind, Remark: c.Remark, Want: deliver.Want{Action: deliver.Apply},
 		Report: deliver.Report{Phase: c.Phase, Present: c.Present, Seen: kind.Observation{Healthy: c.Seen.Healthy}},
 	}
 	if c.Want.Action.Removes() {

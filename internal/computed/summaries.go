@@ -19,7 +19,7 @@ const mostMessages = 20
 
 var gravestFirst = []v1alpha1.CopyState{
 	v1alpha1.CopyStuck, v1alpha1.CopyUnreachable, v1alpha1.CopyUnhealthy, v1alpha1.CopyHeld,
-	v1alpha1.CopyWaiting, v1alpha1.CopyUpdating, v1alpha1.CopyLeaving, v1alpha1.CopyHealthy, v1alpha1.CopyAbsent,
+	v1alpha1.CopyWaiting, v1alpha1.CopyUpdating, v1alpha1.CopyLeaving, v1alpha1.CopyBehind, v1alpha1.CopyHealthy, v1alpha1.CopyAbsent,
 }
 
 func byGravity(a, b v1alpha1.CopyState) int {
@@ -54,6 +54,10 @@ func (e *entry) summary() v1alpha1.Summary {
 	}
 	if claim := e.Record.Rules.Claim; claim.ID != "" {
 		s.Policy = claim.String()
+	}
+	if e.Rollout != nil {
+		s.Rollout = new(*e.Rollout)
+		s.Rollout.Stages = nil
 	}
 	if len(s.Copies) > 0 {
 		s.State = s.Copies[0].State
@@ -126,10 +130,14 @@ func state(c *engine.Copy) v1alpha1.CopyState {
 		return v1alpha1.CopyWaiting
 	case c.Phase == deliver.Stuck:
 		return v1alpha1.CopyStuck
-	case !c.Current():
+	case c.Phase != deliver.Done:
 		return v1alpha1.CopyUpdating
+	case c.Behind && !c.Present:
+		return v1alpha1.CopyWaiting
 	case !c.Seen.Healthy:
 		return v1alpha1.CopyUnhealthy
+	case c.Behind:
+		return v1alpha1.CopyBehind
 	}
 	return v1alpha1.CopyHealthy
 }

@@ -41,7 +41,6 @@ func (p *Plane) options(ctx context.Context, config Config, listener net.Listene
 		o.Admission.GenericAdmission.DisablePlugins = []string{serviceaccount.PluginName}
 	}
 	p.setAccess(o, config.Security)
-	p.sandboxKeyFile(o, config)
 	if err := setAudit(o.Audit, config); err != nil {
 		return options.CompletedOptions{}, err
 	}

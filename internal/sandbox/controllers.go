@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/scale"
 	"k8s.io/client-go/util/flowcontrol"
-	"k8s.io/client-go/util/keyutil"
 	"k8s.io/controller-manager/pkg/informerfactory"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/controller/certificates/rootcacertpublisher"
@@ -29,6 +28,8 @@ import (
 	"k8s.io/kubernetes/pkg/controller/statefulset"
 	"k8s.io/kubernetes/pkg/controller/ttlafterfinished"
 	"k8s.io/kubernetes/pkg/serviceaccount"
+
+	"atoll.dev/atoll/internal/keyring"
 )
 
 // These are kube-controller-manager's defaults.
@@ -40,7 +41,7 @@ const (
 
 // addControllers builds the controllers one by one, since importing
 // kube-controller-manager would link all the others and their volume plugins too.
-func (m *manager) addControllers(ctx context.Context, keys tokenKeys) error {
+func (m *manager) addControllers(ctx context.Context, keys *keyring.Keyring) error {
 	// The garbage collector resets the mapper whenever discovery changes.
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(m.client.Discovery()))
 	return errors.Join(
@@ -96,18 +97,8 @@ func (m *manager) addAvailability(ctx context.Context, mapper *restmapper.Deferr
 	return nil
 }
 
-// tokenKeys is what the controllers must share with the API server to hand out credentials for it.
-type tokenKeys struct {
-	signingKeyFile string
-	rootCA         []byte
-}
-
-func (m *manager) addAccess(ctx context.Context, keys tokenKeys) error {
-	key, err := keyutil.PrivateKeyFromFile(keys.signingKeyFile)
-	if err != nil {
-		return err
-	}
-	generator, err := serviceaccount.JWTTokenGenerator(serviceaccount.LegacyIssuer, key)
+func (m *manager) addAccess(ctx context.Context, keys *keyring.Keyring) error {
+	generator, err := serviceaccount.JWTTokenGenerator(serviceaccount.LegacyIssuer, keys.TokenKeys()[0])
 	if err != nil {
 		return err
 	}
@@ -117,8 +108,8 @@ func (m *manager) addAccess(ctx context.Context, keys tokenKeys) error {
 		m.built(accounts.NewServiceAccountsController(logger, core.ServiceAccounts(), core.Namespaces(), m.client,
 			accounts.DefaultServiceAccountsControllerOptions())),
 		m.built(accounts.NewTokensController(logger, core.ServiceAccounts(), core.Secrets(), m.client,
-			accounts.TokensControllerOptions{TokenGenerator: generator, RootCA: keys.rootCA})),
-		m.built(rootcacertpublisher.NewPublisher(core.ConfigMaps(), core.Namespaces(), m.client, keys.rootCA)),
+			accounts.TokensControllerOptions{TokenGenerator: generator, RootCA: keys.AuthorityPEM()})),
+		m.built(rootcacertpublisher.NewPublisher(core.ConfigMaps(), core.Namespaces(), m.client, keys.AuthorityPEM())),
 	)
 }
 

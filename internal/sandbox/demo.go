@@ -32,11 +32,16 @@ func (s *Server) PID() int { return s.cmd.Process.Pid }
 type Demo struct {
 	Hub     *Server
 	Members []*Server
+	// Config is an administrator's, for the hub.
+	Config *rest.Config
+	// Change is the absolute path of a manifest that would take DuplicatedSample off the last member.
+	Change string
 }
 
 // RunDemo starts a demo, calls ready once its sample is available, and runs until ctx ends or a server dies.
-// It returns when every process has gone. Kubeconfigs and logs are left in dir, unless that is "".
-func RunDemo(ctx context.Context, dir string, ready func(*Demo)) error {
+// The context of ready ends then too. It returns when every process has gone.
+// Kubeconfigs and logs are left in dir, unless that is "".
+func RunDemo(ctx context.Context, dir string, ready func(context.Context, *Demo) error) error {
 	temp, err := os.MkdirTemp("", "atoll-demo-")
 	if err != nil {
 		return err
@@ -58,8 +63,7 @@ func RunDemo(ctx context.Context, dir string, ready func(*Demo)) error {
 		if err := demo.populate(running); err != nil {
 			return err
 		}
-		ready(demo)
-		return nil
+		return ready(running, demo)
 	})
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
@@ -72,7 +76,7 @@ func newDemo(dir, dataDir string) *Demo {
 		path := filepath.Join(dir, name)
 		return &Server{name, set, path + ".kubeconfig", child{name: name, dataDir: filepath.Join(dataDir, name), logFile: path + ".log"}}
 	}
-	return &Demo{Hub: server("hub", nil), Members: []*Server{
+	return &Demo{Hub: server("hub", nil), Change: filepath.Join(dir, "prod-only.yaml"), Members: []*Server{
 		server("europe", labels.Set{"env": "prod", "region": "eu"}),
 		server("america", labels.Set{"env": "prod", "region": "us"}),
 		server("lab", labels.Set{"env": "staging", "region": "eu"}),
@@ -100,7 +104,10 @@ func (d *Demo) populate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config.QPS = -1
+	config.QPS, d.Config = -1, config
+	if err := os.WriteFile(d.Change, sampleChange, 0o600); err != nil {
+		return err
+	}
 	joins, joining := errgroup.WithContext(ctx)
 	for _, member := range d.Members {
 		joins.Go(func() error {

@@ -35,17 +35,15 @@ type Member struct {
 func (m Member) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	wiring := wiring{kubelet: newEndpoint()}
+	kubelet := newEndpoint()
 	plane, err := controlplane.Start(ctx, controlplane.Config{
 		DataDir:       m.DataDir,
 		Listen:        "127.0.0.1:0",
 		NoControllers: m.Bare,
 		NoFsync:       true,
 		Hooks: controlplane.Hooks{Options: func(o *options.ServerRunOptions) {
-			wiring.keys.signingKeyFile = o.ServiceAccountSigningKeyFile
-			wiring.keys.rootCA = o.Authentication.ClientCert.CAContentProvider.CurrentCABundleContent()
 			if !m.Bare {
-				o.KubeletConfig.Lookup = wiring.kubelet.lookup
+				o.KubeletConfig.Lookup = kubelet.lookup
 			}
 		}},
 	})
@@ -53,7 +51,7 @@ func (m Member) Run(ctx context.Context) error {
 		return err
 	}
 	if !m.Bare {
-		if err := m.animate(ctx, plane, wiring); err != nil {
+		if err := m.animate(ctx, plane, kubelet); err != nil {
 			return err
 		}
 	}
@@ -63,23 +61,17 @@ func (m Member) Run(ctx context.Context) error {
 	return plane.Wait()
 }
 
-// wiring is what the API server shares with the rest of a member.
-type wiring struct {
-	keys    tokenKeys
-	kubelet endpoint
-}
-
 // animate starts all that turns an API server into a cluster.
-func (m Member) animate(ctx context.Context, plane *controlplane.Plane, wiring wiring) error {
+func (m Member) animate(ctx context.Context, plane *controlplane.Plane, kubelet endpoint) error {
 	address, err := netip.ParseAddrPort(strings.TrimPrefix(plane.URL(), "https://"))
 	if err != nil {
 		return err
 	}
 	manager := newManager(asComponent(plane, "kube-controller-manager"))
-	if err := manager.addControllers(ctx, wiring.keys); err != nil {
+	if err := manager.addControllers(ctx, plane.Keys()); err != nil {
 		return fmt.Errorf("set up the controllers: %w", err)
 	}
-	if err := manager.addNodes(ctx, m.Name, address.Port(), asComponent(plane, "kubelet"), wiring.kubelet); err != nil {
+	if err := manager.addNodes(ctx, m.Name, address.Port(), asComponent(plane, "kubelet"), kubelet); err != nil {
 		return fmt.Errorf("set up the nodes: %w", err)
 	}
 	if err := manager.addStorage(ctx); err != nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,7 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// The names of the demo's Deployments, each with a policy of that name, in the default namespace.
+// The names of the demo's Deployments in the default namespace, each with a policy of that name.
 const (
 	// DuplicatedSample runs in full on every member.
 	DuplicatedSample = "hello"
@@ -25,35 +27,44 @@ const (
 	DividedSample = "web"
 )
 
+// divided are the Deployments of the sample whose replicas are shared. The others run in full on every member.
+var divided = []string{DividedSample, "search"}
+
 // patience bounds a step of the demo. It only turns a hang into an error.
 const patience = 2 * time.Minute
 
-//go:embed sample.yaml
-var sample string
+var (
+	//go:embed sample/default.yaml
+	defaultSample string
+	//go:embed sample/shop.yaml
+	shopSample string
+	//go:embed prod-only.yaml
+	sampleChange []byte
+)
 
-// placeSample creates the sample on the hub, and waits until it is available on that many members.
+// placeSample creates the sample on the hub, and waits until its Deployments are available on that many members.
 func placeSample(ctx context.Context, hub *rest.Config, members int32) error {
 	client := dynamic.NewForConfigOrDie(hub)
-	for document := range strings.SplitSeq(sample, "---\n") {
+	for document := range strings.SplitSeq(defaultSample+"---\n"+shopSample, "---\n") {
 		object := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(document), object); err != nil {
 			return err
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-		if _, err := client.Resource(resource).Namespace(metav1.NamespaceDefault).Create(ctx, object, metav1.CreateOptions{}); err != nil {
+		if _, err := client.Resource(resource).Namespace(object.GetNamespace()).Create(ctx, object, metav1.CreateOptions{}); err != nil {
 			return fmt.Errorf("create the sample: %w", err)
 		}
 	}
 
-	deployments := appsclient.NewForConfigOrDie(hub).Deployments(metav1.NamespaceDefault)
+	apps := appsclient.NewForConfigOrDie(hub)
 	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, false, func(ctx context.Context) (bool, error) {
-		for name, times := range map[string]int32{DuplicatedSample: members, DividedSample: 1} {
-			d, err := deployments.Get(ctx, name, metav1.GetOptions{})
-			if err != nil || d.Status.AvailableReplicas != *d.Spec.Replicas*times {
-				return false, err
+		deployments, err := apps.Deployments(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+		return err == nil && !slices.ContainsFunc(deployments.Items, func(d appsv1.Deployment) bool {
+			if slices.Contains(divided, d.Name) {
+				return d.Status.AvailableReplicas != *d.Spec.Replicas
 			}
-		}
-		return true, nil
+			return d.Status.AvailableReplicas != *d.Spec.Replicas*members
+		}), err
 	})
 	if err != nil {
 		return fmt.Errorf("the sample did not become available (%w); start the demo again, with --dir to keep its logs", err)

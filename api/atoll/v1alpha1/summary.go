@@ -61,6 +61,8 @@ type Summary struct {
 	// Copies name each cluster once, the gravest state first.
 	// +listType=atomic
 	Copies []CopyGroup `json:"copies,omitempty"`
+	// Rollout lacks its stages. It is set if the source is rolled out in stages, or follows a workload that is.
+	Rollout *RolloutStatus `json:"rollout,omitempty"`
 }
 
 // CopyGroup is the clusters whose copies fare alike. Of a source's several objects on one cluster, the worst off counts.
@@ -88,12 +90,14 @@ const (
 	CopyUnhealthy CopyState = "Unhealthy"
 	// CopyHeld means that the removal guard keeps the copy until a person agrees.
 	CopyHeld CopyState = "Held"
-	// CopyWaiting means that a change is kept back on purpose, as by a rollout or a pause.
+	// CopyWaiting means that a change is kept back on purpose, as by a suspension or a pause.
 	CopyWaiting CopyState = "Waiting"
 	// CopyUpdating means that a change is under way.
 	CopyUpdating CopyState = "Updating"
 	// CopyLeaving means that the copy is no longer wanted.
 	CopyLeaving CopyState = "Leaving"
+	// CopyBehind means that the copy is healthy, at an earlier revision to which a rollout keeps it.
+	CopyBehind CopyState = "Behind"
 	// CopyHealthy means that the copy is current and all that its spec asks for.
 	CopyHealthy CopyState = "Healthy"
 	// CopyAbsent is the state of a source that has no copy anywhere.

@@ -2,6 +2,7 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: hello
+  namespace: default
 spec:
   resourceSelectors:
     - apiVersion: apps/v1
@@ -17,6 +18,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: hello
+  namespace: default
 spec:
   replicas: 2
   selector:
@@ -33,6 +35,7 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: web
+  namespace: default
 spec:
   resourceSelectors:
     - apiVersion: apps/v1
@@ -51,6 +54,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web
+  namespace: default
 spec:
   replicas: 6
   selector:
