@@ -1,0 +1,77 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"atoll.dev/atoll/campaign/internal/history"
+)
+
+// lag is how long an order can be on its way to a member. It outlasts every fault on a link.
+const lag = 10 * time.Second
+
+// decisions checks that a copy leaves only when a user has asked for that, and the store says so.
+func decisions(r *history.Round) (found []Violation) {
+	for _, w := range r.Writes {
+		if !w.Actor.IsAtoll() || !w.Before.Ours() || w.After.Marked {
+			continue
+		}
+		// What was withdrawn before the copy was made is no reason to remove it.
+		life := history.Span{From: w.Before.Born - lag, Until: w.From}
+		wishes := wishesDuring(r, w.Place, life)
+		asked := func(fate history.Fate) bool {
+			return slices.ContainsFunc(wishes, func(wish history.Wish) bool { return wish.Fate == fate })
+		}
+		switch {
+		case !w.Deleted():
+			if !slices.ContainsFunc(wishes, func(wish history.Wish) bool { return wish.Release }) && !misrecorded(r, w) {
+				found = append(found, broken(Decision, w, "nobody asked for this release"))
+			}
+		case !asked(history.Deleted) && !asked(history.Moved):
+			found = append(found, broken(Decision, w, "nobody asked for this deletion"))
+		case !listed(r, w.Place, life, func(l history.Listing) bool { return l.Dropped || asked(history.Deleted) }):
+			found = append(found, broken(Decision, w, "no stored decision allows this deletion"))
+		}
+	}
+	return found
+}
+
+// misrecorded reports whether the store had another UID for the copy, which is then let go rather than deleted.
+func misrecorded(r *history.Round, w history.Write) bool {
+	return listed(r, w.Place, history.Span{From: w.From - lag, Until: w.From}, func(l history.Listing) bool {
+		return l.UID != "" && l.UID != w.Before.UID
+	})
+}
+
+// strangers checks that Atoll changes only its own, but for taking its marks off an object that copied them.
+func strangers(r *history.Round) (found []Violation) {
+	replay(r, func(w history.Write, objects map[history.Place]history.Object) {
+		switch {
+		case !w.Actor.IsAtoll() || !w.Changed() || !w.Before.Exists():
+		case !w.Before.Ours() && !w.Released():
+			found = append(found, broken(Stranger, w, "the object was not Atoll's"))
+		case w.Deleted() && w.Resource == history.Namespace:
+			for at, o := range objects {
+				if at.Member == w.Member && at.Namespace == w.Name && !o.Ours() {
+					found = append(found, broken(Stranger, w, "the namespace held %s", at))
+				}
+			}
+		}
+	})
+	return found
+}
+
+// order checks that a write which was overtaken on its way undoes nothing.
+func order(r *history.Round) (found []Violation) {
+	last := map[history.Place]history.Write{}
+	for _, w := range r.Writes {
+		if !w.Actor.IsAtoll() || !w.Changed() {
+			continue
+		}
+		if newer := last[w.Place]; newer.From > w.From && w.Before.Exists() {
+			found = append(found, broken(Order, w, "a write from %s undid one from %s", w.From, newer.From))
+		}
+		last[w.Place] = w
+	}
+	return found
+}
