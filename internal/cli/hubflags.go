@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/internal/hubclient"
 )
 
 // hubFlags say which hub a command talks to, the way kubectl's flags do.
@@ -61,4 +62,13 @@ func (f *hubFlags) connect(ctx context.Context) (*rest.Config, error) {
 	default:
 		return nil, fmt.Errorf("no hub answers at %s (%w); start one with atoll serve, or %s", config.Host, err, wayOut)
 	}
+}
+
+// client returns one for the hub's own API.
+func (f *hubFlags) client(ctx context.Context) (*hubclient.Client, error) {
+	config, err := f.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return hubclient.New(config)
 }
