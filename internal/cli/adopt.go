@@ -22,22 +22,26 @@ func newAdopt() *cobra.Command {
 and dependencies. This also undoes atoll release.
 
 Each object is changed in place to match the hub's, and loses the marks by which another hub would delete it.
-Its Pods keep running if its Pod template and replica count are already those that the hub would send.`,
+Its Pods keep running if its Pod template and replica count are already those that the hub would send.
+
+After a restore, --strays takes objects that the backup does not know. Each goes, as it is, into a ManifestWork for its cluster.`,
 		Example: `  atoll adopt deploy/cart svc/cart -n shop
-  atoll adopt --all -A --dry-run`,
+  atoll adopt --all -A --dry-run
+  atoll adopt --strays --all -A`,
 	}
 	flags := addHandoverFlags(cmd)
 	acceptShares := cmd.Flags().Bool("accept-shares", false, "also adopt divided workloads, which are scaled to the hub's shares")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		h, err := flags.begin(cmd.Context(), args)
+		report, err := flags.run(cmd, args, true, func(h *handover) (outcomes, error) {
+			a := &adoption{handover: h, acceptShares: *acceptShares, before: map[*handed]*placed{}, refused: map[*handed]error{}}
+			if err := a.run(cmd.Context()); err != nil {
+				return nil, err
+			}
+			return a.report(), nil
+		})
 		if err != nil {
 			return err
 		}
-		a := &adoption{handover: h, acceptShares: *acceptShares, before: map[*handed]*placed{}, refused: map[*handed]error{}}
-		if err := a.run(cmd.Context()); err != nil {
-			return err
-		}
-		report := a.report()
 		return cmp.Or(printReport(cmd.OutOrStdout(), report, ""), report.err("adopted", "see to the reasons above, and adopt again"))
 	}
 	return cmd

@@ -26,7 +26,8 @@ import (
 // handoverFlags are those that adopt and release share.
 type handoverFlags struct {
 	hub                        *hubFlags
-	selector                   string
+	strays                     bool
+	selector, cluster          string
 	all, allNamespaces, dryRun bool
 	timeout                    time.Duration
 }
@@ -43,6 +44,10 @@ func addHandoverFlags(cmd *cobra.Command) *handoverFlags {
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "with --all or -l, look in every namespace and at cluster-wide objects")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 2*time.Minute, "how long to wait for the members")
+	cmd.Flags().BoolVar(&f.strays, "strays", false, "take the member objects that a restored hub has no record of, in place of the hub's objects")
+	cmd.Flags().StringVar(&f.cluster, "cluster", "", "with --strays, take only those on this `member`")
+	_ = cmd.RegisterFlagCompletionFunc("cluster", f.hub.completeAny("clusters.cluster.karmada.io"))
+	cmd.ValidArgsFunction = f.hub.completeObject
 	cmd.Args = func(_ *cobra.Command, args []string) error { return f.check(args) }
 	return f
 }
@@ -56,6 +61,10 @@ func (f *handoverFlags) check(args []string) error {
 		return errors.New("choose the objects in one way: by KIND/NAME, with -l or with --all")
 	case f.allNamespaces && !searching:
 		return errors.New("-A needs --all or -l; give the namespace of a KIND/NAME with -n")
+	case f.strays && f.selector != "":
+		return errors.New("--strays cannot go by labels; choose them by KIND/NAME or with --all")
+	case f.cluster != "" && !f.strays:
+		return errors.New("--cluster needs --strays; the hub's own objects are handed over on all their clusters")
 	case f.timeout <= 0:
 		return errors.New("--timeout must be above zero")
 	}

@@ -31,6 +31,7 @@ the agent keeps the member as the hub last wanted it, and deletes nothing.`,
 		Args:    cobra.NoArgs,
 	}
 	var options agent.Options
+	addLogFlags(cmd)
 	memberFlags := addMemberFlags(cmd, "the member's kubeconfig, with the rights that the hub is to have (default: the Pod's ServiceAccount)")
 	cmd.Flags().StringVar(&options.Token, "token", "", "what atoll token printed (default $ATOLL_TOKEN)")
 	cmd.Flags().StringVar(&options.DataDir, "data-dir", "", "the `folder` for the agent's key and state; created if missing")
@@ -45,7 +46,7 @@ the agent keeps the member as the hub last wanted it, and deletes nothing.`,
 			return err
 		}
 		options.Token = cmp.Or(options.Token, os.Getenv("ATOLL_TOKEN"))
-		options.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		options.Log = slog.Default()
 		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(agentGCPercent)
 		}

@@ -17,21 +17,20 @@ func newRelease() *cobra.Command {
 		Long: `Take the hub's marks off the copies of these objects, and leave the copies running.
 
 The objects stay on the hub, where no policy matches them: editing or deleting one does nothing to any member.
-atoll adopt undoes this.`,
+atoll adopt undoes this.
+
+After a restore, --strays lets go of objects that the backup does not know.`,
 		Example: `  atoll release deploy/cart -n shop
-  atoll release --all -n shop --dry-run`,
+  atoll release --all -n shop --dry-run
+  atoll release --strays configmap/flags -n shop --cluster east`,
 	}
 	flags := addHandoverFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		h, err := flags.begin(cmd.Context(), args)
+		report, err := flags.run(cmd, args, false, func(h *handover) (outcomes, error) { return h.release(cmd.Context()) })
 		if err != nil {
 			return err
 		}
-		report, err := h.release(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return cmp.Or(printReport(cmd.OutOrStdout(), report, ""), report.err("released", "the hub keeps trying, so release again to wait for it"))
+		return cmp.Or(printReport(cmd.OutOrStdout(), report, ""), report.err("released", "see to any reason above, and release again to wait for it"))
 	}
 	return cmd
 }

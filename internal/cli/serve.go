@@ -30,6 +30,7 @@ func newServe() *cobra.Command {
 			return hub.Run(cmd.Context(), options)
 		},
 	}
+	addLogFlags(cmd)
 	addEtcdFlags(cmd, &options.Etcd)
 	addSecurityFlags(cmd, &options.Security)
 	flags := cmd.Flags()

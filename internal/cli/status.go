@@ -19,7 +19,8 @@ func newStatus() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [KIND/NAME]",
 		Short: "Show the fleet, or one object cluster by cluster",
-		Long: `Without an argument, show each cluster and the objects that are stuck, in all namespaces or the one given by -n.
+		Long: `Without an argument, show each cluster and the objects that are stuck, in all namespaces or the one given by -n,
+and what waits for a person: held removals, stopped rollouts, and all that a restored hub would change.
 With one, show the policy that claims the object and the state of its copy in each cluster.
 For a ServiceExport, show who exports and imports the service, its ready endpoints and its conflicts.`,
 		Example: `  atoll status
@@ -30,16 +31,15 @@ For a ServiceExport, show who exports and imports the service, its ready endpoin
 		Args: cobra.MaximumNArgs(2),
 	}
 	hub := addHubFlags(cmd)
-	format := cmd.Flags().StringP("output", "o", "", "print json or yaml in place of tables")
+	format := addOutputFlag(cmd)
+	cmd.ValidArgsFunction = hub.completeObject
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *format != "" && *format != "json" && *format != "yaml" {
-			return fmt.Errorf("%q is not an output format; use -o json or -o yaml", *format)
-		}
+		done := waitingFor(cmd, "the hub to report")
 		r, err := readStatus(cmd.Context(), hub, args)
-		if err != nil {
+		if done(); err != nil {
 			return err
 		}
-		return printReport(cmd.OutOrStdout(), r, *format)
+		return printReport(cmd.OutOrStdout(), r, string(*format))
 	}
 	return cmd
 }
@@ -59,6 +59,8 @@ func readStatus(ctx context.Context, hub *hubFlags, args []string) (report, erro
 		return reader.fleet(ctx)
 	case reader.namesWork(kind):
 		return reader.work(ctx, name)
+	case reader.namesWorkSet(kind):
+		return reader.workSet(ctx, name)
 	case reader.namesExport(kind):
 		return reader.service(ctx, kind, name)
 	}

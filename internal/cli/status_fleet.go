@@ -2,25 +2,24 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
 )
-
-// maxStuckLines keeps the clusters on the screen when one of them holds up every object.
-const maxStuckLines = 20
 
 // A fleetReport shows each cluster, and the objects that are stuck.
 type fleetReport struct {
 	Clusters []clusterReport `json:"clusters"`
 	Stuck    []stuckObject   `json:"stuck"`
 	Notes    []string        `json:"notes,omitempty"`
+	waitingReport
 }
 
 type clusterReport struct {
@@ -93,19 +92,22 @@ func (r *fleetReport) write(p *page) {
 	for _, c := range r.Clusters {
 		p.line(c.Name, c.status(), cmp.Or(c.Version, "-"), c.ReadyNodes.String(), c.AppliedCopies.String(), c.Message)
 	}
-	p.line()
-	if len(r.Stuck) == 0 {
-		p.line("Nothing is stuck.")
-	} else {
-		p.line("STUCK", "MESSAGE")
+	var stuck [][]string
+	for _, o := range r.Stuck {
+		// The pause has a table of its own, which says more.
+		if r.Recovery == nil || r.Recovery.Resumption == nil || !isOnlyPaused(o.Message) {
+			stuck = append(stuck, []string{o.String(), o.Message})
+		}
 	}
-	for _, o := range r.Stuck[:min(len(r.Stuck), maxStuckLines)] {
-		p.line(o.String(), o.Message)
+	if p.table([]string{"STUCK", "MESSAGE"}, firstRows(stuck), len(stuck)); len(r.Stuck) == 0 {
+		p.paragraph("Nothing is stuck.")
 	}
-	if more := len(r.Stuck) - maxStuckLines; more > 0 {
-		p.line(fmt.Sprintf("... and %d more; -o yaml lists them all.", more))
-	}
+	r.waitingReport.write(p)
 	p.paragraph(r.Notes...)
+}
+
+func isOnlyPaused(message string) bool {
+	return strings.HasSuffix(message, atoll.Paused) && !strings.Contains(message, ";")
 }
 
 // status reads as a node's does in kubectl.

@@ -79,7 +79,9 @@ func (r *statusReader) fleet(ctx context.Context) (*fleetReport, error) {
 		}
 		objects = reportBindings(bindings)
 	}
-	return reportFleet(clusters, objects, notes), nil
+	report := reportFleet(clusters, objects, notes)
+	report.waitingReport, err = r.waiting(ctx)
+	return report, err
 }
 
 // everything reports on each object that the hub propagates.
@@ -133,7 +135,7 @@ func (r *statusReader) object(ctx context.Context, kind, name string) (*objectRe
 func (r *statusReader) template(ctx context.Context, kind, name string) (*metav1.PartialObjectMetadata, error) {
 	mapping, err := r.mapping(kind)
 	if meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("the hub has no kind %q; kubectl api-resources lists those that it has", kind)
+		return nil, notOnHub{fmt.Errorf("the hub has no kind %q; kubectl api-resources lists those that it has", kind)}
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot look up the kind %q: %w", kind, err)
 	}
@@ -143,7 +145,7 @@ func (r *statusReader) template(ctx context.Context, kind, name string) (*metav1
 	}
 	template, err := r.metadata.Resource(mapping.Resource).Namespace(ref.Namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the hub has no %s; check the name, and the namespace given by -n", ref)
+		return nil, notOnHub{fmt.Errorf("the hub has no %s; check the name, and the namespace given by -n", ref)}
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", ref, err)
 	}

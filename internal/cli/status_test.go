@@ -125,12 +125,12 @@ stuck: []
 }
 
 func TestStatusShortensOnlyTheTable(t *testing.T) {
-	objects := make([]objectReport, maxStuckLines+5)
+	objects := make([]objectReport, mostRows+5)
 	for i := range objects {
 		objects[i] = objectReport{objectRef: objectRef{Kind: "Secret", Name: fmt.Sprint(i)}, Stuck: "no\u009bway"}
 	}
 	r := reportFleet(nil, objects, nil)
-	if text := printed(t, r, ""); strings.Count(text, "no way") != maxStuckLines || !strings.Contains(text, "and 5 more") {
+	if text := printed(t, r, ""); strings.Count(text, "no way") != mostRows || !strings.Contains(text, "and 5 more") {
 		t.Errorf("the table is not shortened:\n%s", text)
 	}
 	if got := fromYAML[fleetReport](t, printed(t, r, "json")).Stuck; len(got) != len(objects) || got[0].Message != "no way" {

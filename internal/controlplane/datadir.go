@@ -17,44 +17,51 @@ const formatVersion = 1
 
 // The contents of a data folder. A first start writes draftFile before all else and renames it to
 // formatFile once the keys and the store are on disk. So a folder with a draft has never served a
-// request, and can be started over.
+// request, and can be started over. A restore does the same with a draft of its own, which only
+// another restore starts over: a hub would come up empty, and pass for the restored one.
 const (
-	formatFile  = "format"
-	draftFile   = "format.draft"
-	lockFile    = "atoll.lock"
-	keysFolder  = "keys"
-	storeFolder = "etcd"
+	formatFile       = "format"
+	draftFile        = "format.draft"
+	restoreDraftFile = "format.restoring"
+	lockFile         = "atoll.lock"
+	keysFolder       = "keys"
+	storeFolder      = "etcd"
 )
 
 // dataDir is a data folder that this process has locked.
 type dataDir struct {
 	root  string
+	draft string
 	lock  *fileutil.LockedFile
 	fresh bool // not yet committed
 }
 
 func openDataDir(root string) (*dataDir, error) {
-	d := &dataDir{root: root}
-	if err := os.MkdirAll(root, fileutil.PrivateDirMode); err != nil {
-		return nil, fmt.Errorf("create the data folder: %w", err)
+	d := &dataDir{root: root, draft: draftFile}
+	return d, d.open()
+}
+
+func (d *dataDir) open() error {
+	if err := os.MkdirAll(d.root, fileutil.PrivateDirMode); err != nil {
+		return fmt.Errorf("create the data folder: %w", err)
 	}
 	// Look first, so that a folder that is refused is left as it was.
 	if err := d.inspect(); err != nil {
-		return nil, err
+		return err
 	}
 	var err error
 	d.lock, err = fileutil.TryLockFile(d.path(lockFile), os.O_WRONLY|os.O_CREATE, fileutil.PrivateFileMode)
 	if errors.Is(err, fileutil.ErrLocked) {
-		return nil, fmt.Errorf("data folder %s is in use by another atoll process; stop it or choose another folder", root)
+		return fmt.Errorf("data folder %s is in use by another atoll process; stop it or choose another folder", d.root)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("lock the data folder: %w", err)
+		return fmt.Errorf("lock the data folder: %w", err)
 	}
 	if err := d.prepare(); err != nil {
 		d.close()
-		return nil, err
+		return err
 	}
-	return d, nil
+	return nil
 }
 
 // inspect refuses a folder that this release must not use, and sets fresh.
@@ -81,8 +88,11 @@ func (d *dataDir) inspect() error {
 }
 
 func (d *dataDir) checkUnused() error {
-	if fileutil.Exist(d.path(lockFile)) && fileutil.Exist(d.path(draftFile)) {
+	if fileutil.Exist(d.path(lockFile)) && fileutil.Exist(d.path(d.draft)) {
 		return nil
+	}
+	if fileutil.Exist(d.path(restoreDraftFile)) {
+		return fmt.Errorf("data folder %s holds a restore that is under way or was cut short; let it end, or run atoll restore again", d.root)
 	}
 	entries, err := os.ReadDir(d.root)
 	if err != nil {
@@ -107,16 +117,31 @@ func (d *dataDir) prepare() error {
 	if err := d.inspect(); err != nil {
 		return err
 	}
+	if !d.fresh && d.draft == restoreDraftFile {
+		return fmt.Errorf("data folder %s is not empty: it holds a hub; restore into a new folder", d.root)
+	}
 	if err := os.Chmod(d.root, fileutil.PrivateDirMode); err != nil {
 		return fmt.Errorf("make the data folder private: %w", err)
 	}
 	if !d.fresh {
 		return nil
 	}
-	if err := writeDurably(d.path(draftFile), fmt.Appendln(nil, formatVersion)); err != nil {
+	if err := writeDurably(d.path(d.draft), fmt.Appendln(nil, formatVersion)); err != nil {
 		return err
 	}
+	return d.clear()
+}
+
+func (d *dataDir) clear() error {
 	return errors.Join(os.RemoveAll(d.path(keysFolder)), os.RemoveAll(d.path(storeFolder)), os.RemoveAll(d.path(outsideFile)))
+}
+
+// discard undoes all that has been done to a folder that is not committed. The draft goes last.
+func (d *dataDir) discard() error {
+	if err := d.clear(); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(d.path(d.draft)), os.Remove(d.path(lockFile)))
 }
 
 // commit ends a first start.
@@ -124,7 +149,7 @@ func (d *dataDir) commit() error {
 	if !d.fresh {
 		return nil
 	}
-	if err := os.Rename(d.path(draftFile), d.path(formatFile)); err != nil {
+	if err := os.Rename(d.path(d.draft), d.path(formatFile)); err != nil {
 		return err
 	}
 	return syncFolder(d.root)

@@ -117,7 +117,14 @@ type backend struct {
 func (p *Plane) openBackend(ctx context.Context, config Config, dir *dataDir) (_ backend, err error) {
 	if config.Etcd.Outside() {
 		client, err := config.Etcd.Dial(ctx)
-		return backend{client: client, transport: config.Etcd.transport(), close: func() { _ = client.Close() }}, err
+		if err != nil {
+			return backend{}, err
+		}
+		if err := followRestore(ctx, client, config.Etcd.Servers); err != nil {
+			_ = client.Close()
+			return backend{}, err
+		}
+		return backend{client: client, transport: config.Etcd.transport(), close: func() { _ = client.Close() }}, nil
 	}
 	if p.store, err = startStore(dir.path(storeFolder), config.NoFsync); err != nil {
 		return backend{}, err

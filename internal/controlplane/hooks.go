@@ -3,19 +3,25 @@ package controlplane
 import (
 	"maps"
 	"net/http"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/generic"
 	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/healthz"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/kube-openapi/pkg/common"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 	"k8s.io/kubernetes/pkg/controlplane/apiserver"
 	generatedopenapi "k8s.io/kubernetes/pkg/generated/openapi"
 )
+
+// readyCheck is the name of Hooks.Ready in /readyz.
+const readyCheck = "atoll-caches"
 
 // Hooks are the places where a plane can differ from plain Kubernetes. Each is optional.
 type Hooks struct {
@@ -37,6 +43,10 @@ type Hooks struct {
 	Front func(http.Handler) http.Handler
 	// Filter sees each request after authentication and authorization.
 	Filter func(http.Handler) http.Handler
+	// Streams are paths whose requests may take any time.
+	Streams []string
+	// Ready is one more check of /readyz. Start does not wait for it.
+	Ready func() error
 	// Encrypted are the resources, beside Secrets, that are encrypted at rest. "*" stands for all of a group.
 	Encrypted []schema.GroupResource
 	// ServedCRD edits a CustomResourceDefinition on its way to the code that serves it.
@@ -57,6 +67,13 @@ func (h Hooks) definitions(ref common.ReferenceCallback) map[string]common.OpenA
 func (h Hooks) extend(config *genericapiserver.Config) {
 	if h.Admission != nil {
 		config.AdmissionControl = admission.NewChainHandler(config.AdmissionControl, h.Admission(config.Authorization.Authorizer))
+	}
+	if h.Ready != nil {
+		config.AddReadyzChecks(healthz.NamedCheck(readyCheck, func(*http.Request) error { return h.Ready() }))
+	}
+	usual := config.LongRunningFunc
+	config.LongRunningFunc = func(r *http.Request, info *request.RequestInfo) bool {
+		return slices.Contains(h.Streams, info.Path) || usual(r, info)
 	}
 	config.BuildHandlerChainFunc = func(api http.Handler, c *genericapiserver.Config) http.Handler {
 		if h.Filter != nil {

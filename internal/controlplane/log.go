@@ -9,11 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-	_ "unsafe" // for go:linkname
 
 	"github.com/go-logr/logr"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 	"k8s.io/klog/v2"
 )
 
@@ -23,10 +20,22 @@ var stopping atomic.Bool
 // stops its controllers, which report all that was cut short. A plane calls it as it stops.
 func MuteLibraries() { stopping.Store(true) }
 
-// routeLogs sends to standard error all that Atoll's packages log, and only the errors of libraries.
+// LibraryLevel is the one from which a log also has what libraries say besides errors. Their
+// own verbose levels stay off, since some of those quote requests.
+const LibraryLevel slog.Level = -2
+
+var logHandler slog.Handler = slog.NewTextHandler(os.Stderr, nil)
+
+// LogTo replaces the default log, which is text on standard error. It must be called before anything starts.
+func LogTo(handler slog.Handler) {
+	logHandler = handler
+	routeLogs()
+}
+
+// routeLogs sends to the log all that Atoll's packages say, and as a rule only the errors of libraries.
 func routeLogs() {
 	storeClientLogger = storeLogger()
-	handler := slog.NewTextHandler(os.Stderr, nil)
+	handler := logHandler
 	klog.SetLoggerWithOptions(logr.FromSlogHandler(quiet{handler}),
 		klog.ContextualLogger(true),
 		// Unstructured lines come this way, because a logger is told of fatal ones as mere information.
@@ -44,7 +53,7 @@ type quiet struct{ slog.Handler }
 func (q quiet) Handle(ctx context.Context, record slog.Record) error {
 	caller, _ := runtime.CallersFrames([]uintptr{record.PC}).Next()
 	ours := strings.HasPrefix(caller.Function, "atoll.dev/")
-	if ours || record.Level >= slog.LevelError && worthShowing(describe(record)) {
+	if ours || record.Level >= slog.LevelError && worthShowing(describe(record)) || record.Level == slog.LevelInfo && q.Enabled(ctx, LibraryLevel) {
 		return q.Handler.Handle(ctx, record)
 	}
 	return nil
@@ -83,16 +92,4 @@ func worthShowing(libraryError string) bool {
 		}
 	}
 	return !stopping.Load()
-}
-
-// storeClientLogger is the logger of the API server's etcd clients. It warns of every cancelled
-// request, up to a hundred times, and Kubernetes has no setting for it.
-//
-//go:linkname storeClientLogger k8s.io/apiserver/pkg/storage/storagebackend/factory.etcd3ClientLogger
-var storeClientLogger *zap.Logger
-
-// storeLogger shows etcd's errors only.
-func storeLogger() *zap.Logger {
-	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
-	return zap.New(zapcore.NewCore(encoder, os.Stderr, zap.ErrorLevel)).Named("etcd")
 }

@@ -12,11 +12,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
@@ -50,9 +50,10 @@ type Plane struct {
 	certificates *certificates
 	backend      backend
 	// store is nil on an outside etcd.
-	store    *store
-	tokens   localTokens
-	loopback *rest.Config
+	store      *store
+	tokens     localTokens
+	loopback   *rest.Config
+	authorizer authorizer.Authorizer
 
 	stopped chan struct{}
 	err     error // set before stopped is closed
@@ -148,8 +149,6 @@ func (p *Plane) serve(ctx context.Context, run func(context.Context) error, read
 	err := p.waitUntilReady(serving)
 	if err == nil && ctx.Err() == nil {
 		close(ready)
-		// Starting leaves a heap of garbage that an idle process would otherwise keep for minutes.
-		debug.FreeOSMemory()
 		select {
 		case <-ctx.Done():
 		case <-serving.Done():
@@ -173,7 +172,7 @@ func (p *Plane) waitUntilReady(ctx context.Context) error {
 	var last error
 	err = wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
 		var status int
-		if err := client.RESTClient().Get().AbsPath("/readyz").Do(ctx).StatusCode(&status).Error(); ctx.Err() == nil {
+		if err := client.RESTClient().Get().AbsPath("/readyz").Param("exclude", readyCheck).Do(ctx).StatusCode(&status).Error(); ctx.Err() == nil {
 			last = err
 		}
 		return status == http.StatusOK, nil
@@ -192,6 +191,9 @@ func (p *Plane) Wait() error {
 
 // URL is where this machine reaches the API server.
 func (p *Plane) URL() string { return p.url }
+
+// Authorizer is the API server's.
+func (p *Plane) Authorizer() authorizer.Authorizer { return p.authorizer }
 
 // Store is a client of etcd. The API server's keys are under /registry.
 func (p *Plane) Store() *clientv3.Client { return p.backend.client }

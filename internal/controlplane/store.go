@@ -6,18 +6,23 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"path/filepath"
+	"sync"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
+	"go.etcd.io/etcd/server/v3/proxy/grpcproxy/adapter"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/test/bufconn"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apiserver/pkg/server/egressselector"
 	"k8s.io/apiserver/pkg/storage/storagebackend"
+
+	"atoll.dev/atoll/internal/controlplane/space"
 )
 
 const (
@@ -34,9 +39,16 @@ type store struct {
 	client *clientv3.Client
 	server *grpc.Server
 	pipes  *bufconn.Listener
+	disk   *space.Disk
+	// stopUpkeep returns once that has ended.
+	stopUpkeep func()
 }
 
 func startStore(folder string, noFsync bool) (*store, error) {
+	disk := &space.Disk{Folder: filepath.Dir(folder)}
+	if err := disk.Check(); err != nil {
+		return nil, fmt.Errorf("open the store in %s: %w", folder, err)
+	}
 	etcd, err := embed.StartEtcd(storeConfig(folder, noFsync))
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", folder, err)
@@ -55,9 +67,15 @@ func startStore(folder string, noFsync bool) (*store, error) {
 	s := &store{
 		etcd:   etcd,
 		client: v3client.New(etcd.Server),
-		server: v3rpc.Server(etcd.Server, nil, nil, pings),
+		server: v3rpc.Server(etcd.Server, nil, disk.Intercept, pings),
+		disk:   disk,
 		pipes:  bufconn.Listen(pipeSize),
 	}
+	s.client.KV = clientv3.NewKVFromKVClient(adapter.KvServerToKvClient(disk.Guard(v3rpc.NewQuotaKVServer(etcd.Server))), s.client)
+	ctx, stop := context.WithCancel(context.Background())
+	var upkeep sync.WaitGroup
+	upkeep.Go(func() { s.keepUp(ctx) })
+	s.stopUpkeep = func() { stop(); upkeep.Wait() }
 	go s.server.Serve(s.pipes) //nolint:errcheck // Pipes fail only by being closed.
 	return s, nil
 }
@@ -90,6 +108,7 @@ func (s *store) transport() storagebackend.TransportConfig {
 func (s *store) failed() <-chan struct{} { return s.etcd.Server.StopNotify() }
 
 func (s *store) close() {
+	s.stopUpkeep()
 	_ = s.client.Close() // It reports only that its context has ended.
 	s.server.Stop()
 	s.etcd.Close()

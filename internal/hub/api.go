@@ -21,6 +21,7 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/certificates/subjectrestriction"
 	"k8s.io/kubernetes/plugin/pkg/admission/limitranger"
 
+	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/api/openapi"
 	"atoll.dev/atoll/internal/controlplane"
 	"atoll.dev/atoll/internal/registry"
@@ -49,18 +50,26 @@ func apiHooks(r *replica) controlplane.Hooks {
 			if err != nil {
 				return err
 			}
+			for _, f := range r.features {
+				if f.stored != nil {
+					f.stored(stored)
+				}
+			}
 			return registry.Install(server, append(r.storage(), stored)...)
 		},
 		Builtin: storeAsTemplates,
 		Admission: func(authz authorizer.Authorizer) admission.Interface {
-			r.authorizer = authz
 			return admission.NewChainHandler(markOwn{}, protectFromDeletion{}, r.features.admission(authz), r.admission(authz))
 		},
 		Front:  r.features.front,
 		Filter: func(api http.Handler) http.Handler { return r.features.filter(hideTemplates(api)) },
 		Encrypted: []schema.GroupResource{
-			{Group: "work.open-cluster-management.io", Resource: "manifestworks"}, {Group: "types.kubefed.io", Resource: "*"},
+			{Group: "policy.karmada.io", Resource: "overridepolicies"}, {Group: "policy.karmada.io", Resource: "clusteroverridepolicies"},
+			{Group: "work.open-cluster-management.io", Resource: "manifestworks"}, {Group: "work.open-cluster-management.io", Resource: "manifestworkreplicasets"},
+			{Group: "types.kubefed.io", Resource: "*"},
 		},
 		ServedCRD: withoutConversionWebhook,
+		Streams:   []string{v1alpha1.BackupPath},
+		Ready:     r.ready,
 	}
 }

@@ -14,6 +14,7 @@ import (
 // Bounds on what a report can put into the hub's store.
 const (
 	maxUID     = 128
+	maxDigest  = 64
 	maxMessage = 2 << 10
 	maxFinal   = 16 << 10
 )
@@ -75,6 +76,9 @@ func note(past *deliver.Past, report deliver.Report) bool {
 func (r *report) vetted() deliver.Report {
 	vetted, seen := r.Report, &r.Report.Seen
 	vetted.Message, vetted.Seen.Problem, vetted.Live = printable(vetted.Message), printable(seen.Problem), nil
+	if len(vetted.Digest) > maxDigest {
+		vetted.Digest = ""
+	}
 	var err error
 	if r.Live != nil {
 		vetted.Live, err = object.Parse(r.Live)

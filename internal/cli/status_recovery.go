@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/hubclient"
+	"atoll.dev/atoll/internal/phrase"
+)
+
+// A recoveryReport is about a hub that was restored. Those who may not see the details get only the first two fields.
+type recoveryReport struct {
+	Paused     bool                  `json:"paused"`
+	BackedUp   time.Time             `json:"backedUp"`
+	Resumption *v1alpha1.Resumption  `json:"resumption,omitempty"`
+	Search     *v1alpha1.StraySearch `json:"search,omitempty"`
+
+	// inFull lists all that the hub has sent, for a person who is about to allow it.
+	inFull bool
+}
+
+// readRecovery returns nil for a hub that was never restored. It gives one that is still looking at its members some time.
+func readRecovery(ctx context.Context, client *hubclient.Client, patience time.Duration) (*recoveryReport, error) {
+	recovery, err := client.Recovery(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read whether the hub is paused: %w", err)
+	}
+	if recovery.BackedUp == nil {
+		return nil, nil
+	}
+	r, deadline := &recoveryReport{Paused: recovery.Paused, BackedUp: recovery.BackedUp.UTC()}, time.Now().Add(patience)
+	r.Search, err = searchStrays(ctx, client, deadline)
+	if err == nil && r.Paused {
+		r.Resumption, err = askUntil(ctx, deadline, client.Resumption, func(r *v1alpha1.Resumption) bool { return !r.Settling })
+	}
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("cannot compare the restored hub with its members: %w", err)
+	}
+	return r, nil
+}
+
+func searchStrays(ctx context.Context, client *hubclient.Client, deadline time.Time) (*v1alpha1.StraySearch, error) {
+	return askUntil(ctx, deadline, client.Strays, func(s *v1alpha1.StraySearch) bool { return !s.Searching })
+}
+
+// askUntil returns the first answer that is whole, or else the first after the deadline.
+func askUntil[T any](ctx context.Context, deadline time.Time, ask func(context.Context) (*T, error), whole func(*T) bool) (answer *T, _ error) {
+	if err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (_ bool, err error) {
+		answer, err = ask(ctx)
+		return err == nil && (whole(answer) || time.Now().After(deadline)), err
+	}); err != nil {
+		return nil, err
+	}
+	return answer, nil
+}
+
+func (r *recoveryReport) write(p *page) {
+	if r.Paused {
+		p.line("The hub is paused: it was restored from a backup of " + r.BackedUp.Format(time.RFC3339) + ", and writes to no member until atoll resume.")
+	}
+	if r.Resumption != nil {
+		r.writeChanges(p)
+	}
+	if r.Search != nil {
+		r.writeStrays(p)
+	}
+}
+
+func (r *recoveryReport) writeChanges(p *page) {
+	total, counts := 0, r.Resumption.Counts
+	for _, count := range counts {
+		total += int(count)
+	}
+	p.line(fmt.Sprintf("Resuming would create %d, change %d, delete %d and release %d objects.", counts[string(v1alpha1.ActionCreate)],
+		counts[string(v1alpha1.ActionChange)], counts[string(v1alpha1.ActionRemove)], counts[string(v1alpha1.ActionRelease)]))
+	if unseen := r.Resumption.Unseen; len(unseen) > 0 {
+		p.line("It may do more on " + phrase.List(unseen) + ", where it cannot compare every object yet.")
+	}
+	var rows [][]string
+	for _, c := range r.Resumption.Changes {
+		verb := strings.ToLower(string(c.Action))
+		if c.Action == v1alpha1.ActionRemove {
+			verb = "delete"
+		}
+		rows = append(rows, []string{verb, namedRef(c.Object).String(), c.Cluster, c.Note})
+	}
+	p.table([]string{"WOULD", "OBJECT", "CLUSTER", "NOTE"}, r.fit(rows), total)
+}
+
+func (r *recoveryReport) writeStrays(p *page) {
+	var rows [][]string
+	for _, stray := range r.Search.Strays {
+		rows = append(rows, []string{namedRef(stray.Object).String(), stray.Cluster})
+	}
+	if p.table([]string{"NOT IN THE BACKUP", "CLUSTER"}, r.fit(rows), len(rows)); len(rows) > 0 {
+		p.line("These stay as they are. Apply them to the hub again, or use atoll adopt --strays or atoll release --strays.")
+	}
+	if names := slices.Sorted(maps.Keys(r.Search.Unsearched)); len(names) > 0 {
+		p.paragraph(fmt.Sprintf("Not fully searched for objects that the backup lacks: %s (%s: %s).", phrase.List(names), names[0], r.Search.Unsearched[names[0]]))
+	}
+}
+
+func (r *recoveryReport) fit(rows [][]string) [][]string {
+	if r.inFull {
+		return rows
+	}
+	return firstRows(rows)
+}
+
+func namedRef(ref v1alpha1.ObjectRef) objectRef {
+	return objectRef{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
+}
