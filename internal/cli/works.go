@@ -89,26 +89,34 @@ func reportManifest(m *workv1.ManifestCondition) manifestReport {
 	return r
 }
 
+var manifestHeadings = []string{"OBJECT", "APPLIED", "AVAILABLE", "DETAILS", "MESSAGE"}
+
+func (m *manifestReport) cells() []string {
+	var conditions, values []string
+	for name, status := range m.Conditions {
+		if name != workv1.ManifestApplied && name != workv1.ManifestAvailable && name != feedbackSynced {
+			conditions = append(conditions, name+"="+string(status))
+		}
+	}
+	for name, value := range m.Feedback {
+		values = append(values, fmt.Sprintf("%s=%.40s", name, value))
+	}
+	slices.Sort(conditions)
+	slices.Sort(values)
+	return []string{
+		m.String(), string(m.Conditions[workv1.ManifestApplied]), string(m.Conditions[workv1.ManifestAvailable]),
+		cmp.Or(strings.Join(append(conditions, values...), ", "), "-"), m.Message,
+	}
+}
+
 func (r *workReport) write(p *page) {
 	p.line(r.String())
 	if len(r.Manifests) > 0 {
 		p.line()
-		p.line("OBJECT", "APPLIED", "AVAILABLE", "DETAILS", "MESSAGE")
+		p.line(manifestHeadings...)
 	}
 	for _, m := range r.Manifests {
-		var conditions, values []string
-		for name, status := range m.Conditions {
-			if name != workv1.ManifestApplied && name != workv1.ManifestAvailable && name != feedbackSynced {
-				conditions = append(conditions, name+"="+string(status))
-			}
-		}
-		for name, value := range m.Feedback {
-			values = append(values, fmt.Sprintf("%s=%.40s", name, value))
-		}
-		slices.Sort(conditions)
-		slices.Sort(values)
-		p.line(m.String(), string(m.Conditions[workv1.ManifestApplied]), string(m.Conditions[workv1.ManifestAvailable]),
-			cmp.Or(strings.Join(append(conditions, values...), ", "), "-"), m.Message)
+		p.line(m.cells()...)
 	}
 	p.paragraph(r.Notes...)
 }

@@ -39,6 +39,8 @@ type feature struct {
 
 	// computed are resources that are not stored. Only the leader can answer for them.
 	computed registry.Resources
+	// stored edits the storage of the kinds that are kept in etcd, before it is served.
+	stored func(registry.Resources)
 	// leaders picks out further requests that only the leader can answer. They have been authorized.
 	leaders func(*http.Request) bool
 	// tune edits the options of a term's engine.

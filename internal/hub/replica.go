@@ -29,13 +29,12 @@ import (
 // replica is one process of a hub, which may be the only one. It is made before
 // its API server, whose hooks lead to it, and started once that is ready.
 type replica struct {
-	options    Options
-	leader     leader
-	board      *computed.Board
-	members    *member.Table
-	agents     *agents
-	features   features
-	authorizer authorizer.Authorizer
+	options  Options
+	leader   leader
+	board    *computed.Board
+	members  *member.Table
+	agents   *agents
+	features features
 	// hub is nil until the API is ready.
 	hub atomic.Pointer[runningHub]
 	// source and client are nil until the replica has started.
@@ -45,10 +44,11 @@ type replica struct {
 
 func newReplica(options Options) *replica {
 	r := &replica{options: options, board: computed.NewBoard(), members: &member.Table{}, agents: newAgents()}
+	ocm := newOCMSources()
 	r.features = features{
 		r.agents.feature(), r.fromPeers(), newView(), newProxy(r.members), r.toLeader(),
-		newWorks(), newWorkSets(), newKubeFed(options), newFederated(options), newServices(),
-		newRollouts(), newHolds(options), newInsight(), newRecovery(), newObserving(),
+		newWorks(ocm), newWorkSets(ocm), newKubeFed(options), newFederated(options), newServices(),
+		newRollouts(), newHolds(options), newCredentials(r.agents), newInsight(), newRecovery(), newObserving(),
 	}
 	return r
 }
@@ -73,7 +73,7 @@ func (r *replica) newRunningHub(ctx context.Context, plane *controlplane.Plane) 
 		return nil, err
 	}
 	hub := &runningHub{
-		plane: plane, config: guardedClient(plane, atoll.EngineUser), authorizer: r.authorizer, members: r.members,
+		plane: plane, config: guardedClient(plane, atoll.EngineUser), authorizer: plane.Authorizer(), members: r.members,
 		renderer: render.Renderer{Identity: identity, Defaults: withDefaults}, sources: map[string]engine.Source{},
 	}
 	if hub.pause, err = pause.Load(ctx, plane.Store()); err != nil {

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -31,35 +33,37 @@ func (admitWorks) Handles(operation admission.Operation) bool {
 	return operation == admission.Create || operation == admission.Update
 }
 
-// usersWork returns the work that a user is writing, or nil for any other write.
-func usersWork(a admission.Attributes) *workv1.ManifestWork {
+// usersWrite returns the object that a user is writing, or nil for any other write.
+func usersWrite(a admission.Attributes) runtime.Object {
 	if a.GetSubresource() != "" || a.GetUserInfo().GetName() == atoll.EngineUser {
 		return nil
 	}
-	work, _ := a.GetObject().(*workv1.ManifestWork)
-	return work
+	return a.GetObject()
 }
 
 func (admitWorks) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
-	if work := usersWork(a); work != nil {
-		// A work exported from OCM has its agent's finalizer, which nothing here would remove.
-		work.Finalizers = slices.DeleteFunc(slices.Clone(work.Finalizers), func(f string) bool { return f == workv1.ManifestWorkFinalizer })
-		stored, _ := a.GetOldObject().(metav1.Object)
-		custody.Admit(work, stored, true)
+	if work, ok := usersWrite(a).(*workv1.ManifestWork); ok {
+		takeCustody(a, work, workv1.ManifestWorkFinalizer)
 	}
 	return nil
 }
 
+// takeCustody drops the finalizer of an object that was exported from OCM, which nothing here would remove.
+func takeCustody(a admission.Attributes, written metav1.Object, finalizer string) {
+	written.SetFinalizers(slices.DeleteFunc(slices.Clone(written.GetFinalizers()), func(f string) bool { return f == finalizer }))
+	stored, _ := a.GetOldObject().(metav1.Object)
+	custody.Admit(written, stored, true)
+}
+
 func (w admitWorks) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
-	work := usersWork(a)
-	if work == nil {
+	work, ok := usersWrite(a).(*workv1.ManifestWork)
+	if !ok {
 		return nil
 	}
 	stored, _ := a.GetOldObject().(*workv1.ManifestWork)
 	if stored == nil {
 		stored = &workv1.ManifestWork{}
-	} else if equality.Semantic.DeepEqual(&work.Spec, &stored.Spec) &&
-		work.Annotations[api.ConflictResolutionAnnotation] == stored.Annotations[api.ConflictResolutionAnnotation] {
+	} else if equality.Semantic.DeepEqual(&work.Spec, &stored.Spec) && resolvesAlike(work, stored) {
 		return nil
 	}
 
@@ -69,35 +73,50 @@ func (w admitWorks) Validate(ctx context.Context, a admission.Attributes, _ admi
 		return admission.NewForbidden(a, errors.New(refusal))
 	}
 	if executor := bundle.Executor(&work.Spec); executor != "" && executor != bundle.Executor(&stored.Spec) {
-		if err := w.requireExecuteAs(ctx, a, executor); err != nil {
+		if err := requireExecuteAs(ctx, w.authorizer, a, a.GetNamespace(), executor); err != nil {
 			return err
 		}
 	}
+	return admitSpec(ctx, w.authorizer, a, work, field.NewPath("spec"), &work.Spec)
+}
+
+func resolvesAlike(a, b metav1.Object) bool {
+	return a.GetAnnotations()[api.ConflictResolutionAnnotation] == b.GetAnnotations()[api.ConflictResolutionAnnotation]
+}
+
+// admitSpec checks an edited spec of a work, which is at a path in its owner.
+func admitSpec(ctx context.Context, authz authorizer.Authorizer, a admission.Attributes, owner metav1.Object, path *field.Path, spec *workv1.ManifestWorkSpec) error {
 	// Any edit counts, since it may reach further objects.
-	if work.DeletionTimestamp == nil && bundle.MayAdopt(work.Annotations, &work.Spec) {
+	if owner.GetDeletionTimestamp() == nil && bundle.MayAdopt(owner.GetAnnotations(), spec) {
 		act := "a work with force or " + api.ConflictResolutionAnnotation + ", which can take over objects on members,"
-		if err := (requireGrants{w.authorizer}).require(ctx, a, atoll.AdoptVerb, act); err != nil {
+		if err := (requireGrants{authz}).require(ctx, a, atoll.AdoptVerb, act); err != nil {
 			return err
 		}
 	}
-	if _, faults := rule.Compile(work.Spec.ManifestConfigs); len(faults) > 0 {
-		return apierrors.NewInvalid(a.GetKind().GroupKind(), work.Name, faults)
+	if _, faults := rule.Compile(path, spec.ManifestConfigs); len(faults) > 0 {
+		return apierrors.NewInvalid(a.GetKind().GroupKind(), owner.GetName(), faults)
 	}
 	return nil
 }
 
-func (w admitWorks) requireExecuteAs(ctx context.Context, a admission.Attributes, executor string) error {
-	const verb = "execute-as"
-	resource := a.GetResource()
-	decision, _, err := w.authorizer.Authorize(ctx, authorizer.AttributesRecord{
-		User: a.GetUserInfo(), ResourceRequest: true, Namespace: a.GetNamespace(),
-		Verb: verb, APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource, Name: executor,
-	})
+// requireExecuteAs asks for the right in a namespace, or in all for "".
+func requireExecuteAs(ctx context.Context, authz authorizer.Authorizer, a admission.Attributes, namespace, executor string) error {
+	right := authorizer.AttributesRecord{Namespace: namespace, Verb: "execute-as", APIGroup: workv1.GroupName, Resource: "manifestworks", Name: executor}
+	refusal := fmt.Sprintf("this executor needs the verb %q on %q with the resource name %q", right.Verb, right.Resource, executor)
+	if namespace == "" {
+		refusal += ", from a ClusterRoleBinding"
+	}
+	return requireRight(ctx, authz, a, right, refusal)
+}
+
+func requireRight(ctx context.Context, authz authorizer.Authorizer, a admission.Attributes, right authorizer.AttributesRecord, refusal string) error {
+	right.User, right.ResourceRequest = a.GetUserInfo(), true
+	decision, _, err := authz.Authorize(ctx, right)
 	if decision == authorizer.DecisionAllow {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	return admission.NewForbidden(a, fmt.Errorf("this executor needs the verb %q on %q with the resource name %q", verb, resource.Resource, executor))
+	return admission.NewForbidden(a, errors.New(refusal))
 }

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"atoll.dev/atoll/api/ocm"
@@ -11,7 +10,7 @@ type manifestWork = workv1.ManifestWork
 
 func manifestWorks() *kind[manifestWork, *manifestWork] {
 	return &kind[manifestWork, *manifestWork]{
-		resource:   schema.GroupVersion(workv1.GroupVersion).WithResource("manifestworks"),
+		resource:   ocm.WorkVersion.WithResource("manifestworks"),
 		singular:   "manifestwork",
 		shortNames: []string{"mw"},
 		namespaced: true,

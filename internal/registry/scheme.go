@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	workv1 "open-cluster-management.io/api/work/v1"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/api/karmada/apps"
@@ -29,7 +28,8 @@ import (
 // groupVersions has each group's preferred version before its others.
 var groupVersions = []schema.GroupVersion{
 	policy.GroupVersion, cluster.GroupVersion, binding.GroupVersion, work.GroupVersion, config.GroupVersion, apps.GroupVersion,
-	search.GroupVersion, schema.GroupVersion(workv1.GroupVersion), core.GroupVersion, scheduling.GroupVersion, v1alpha1.GroupVersion,
+	search.GroupVersion, ocm.WorkVersion, ocm.SetVersion, ocm.ClusterSetVersion, ocm.PlacementVersion,
+	core.GroupVersion, scheduling.GroupVersion, v1alpha1.GroupVersion,
 }
 
 var (
@@ -42,7 +42,7 @@ func NewScheme() *runtime.Scheme {
 	s := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
 		policy.AddToScheme, cluster.AddToScheme, binding.AddToScheme, work.AddToScheme, config.AddToScheme, apps.AddToScheme,
-		search.AddToScheme, workv1.Install, core.AddToScheme, scheduling.AddToScheme, v1alpha1.AddToScheme,
+		search.AddToScheme, ocm.AddToScheme, core.AddToScheme, scheduling.AddToScheme, v1alpha1.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(s))
 	return s
@@ -68,6 +68,9 @@ func newServerScheme() *runtime.Scheme {
 	addDefaults(s, func(p *policy.OverridePolicy) { p.Spec.Default(p.Namespace) })
 	addDefaults(s, (*cluster.Cluster).Default)
 	addDefaults(s, ocm.Default)
+	addDefaults(s, ocm.DefaultSet)
+	addDefaults(s, (*ocm.Placement).Default)
+	addDefaults(s, ocm.DefaultClusterSetSpec)
 	return s
 }
 

@@ -19,7 +19,8 @@ func Matchable(kind schema.GroupKind) bool {
 	case atoll.Group,
 		"apps.karmada.io", "autoscaling.karmada.io", "cluster.karmada.io", "config.karmada.io",
 		"networking.karmada.io", "policy.karmada.io", "remedy.karmada.io", "search.karmada.io", "work.karmada.io",
-		"work.open-cluster-management.io", "core.kubefed.io", "scheduling.kubefed.io", "types.kubefed.io",
+		"cluster.open-cluster-management.io", "work.open-cluster-management.io",
+		"core.kubefed.io", "scheduling.kubefed.io", "types.kubefed.io",
 		"authentication.k8s.io", "authorization.k8s.io", "coordination.k8s.io", "events.k8s.io":
 		return false
 	}

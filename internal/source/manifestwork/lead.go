@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 )
 
@@ -23,6 +24,7 @@ func (s *Source) Lead(ctx context.Context, tasks *sync.WaitGroup) {
 		}
 	}
 	s.term.Store(t)
+	s.works.Each(func(work *object.Object) { s.options.Wake(queue.Backlog, works.Key(work.Namespace, work.Name)) })
 	tasks.Go(func() { t.definitions.Run(ctx, definers, s.define) })
 	tasks.Go(func() {
 		t.reservations.Run(ctx, 1, s.reserve)

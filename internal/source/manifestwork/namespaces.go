@@ -26,6 +26,17 @@ func IsClusterNamespace(labels map[string]string) bool {
 	return labels[atoll.ClusterNamespaceLabel] == "true"
 }
 
+// HasNamespace reports whether the namespace of a cluster's name is known to be that cluster's, and not a user's.
+func (s *Source) HasNamespace(name string) bool {
+	select {
+	case <-s.started:
+		seen, _ := s.namespaces.Get("", name)
+		return seen != nil && IsClusterNamespace(seen.Labels)
+	default:
+		return false
+	}
+}
+
 // Joined reports whether a cluster has a Cluster. It waits for the Source to start.
 func (s *Source) Joined(ctx context.Context, name string) (bool, error) {
 	select {

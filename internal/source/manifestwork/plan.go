@@ -67,7 +67,7 @@ func (s *Source) newPlan(ctx context.Context, work *custody.Object, state *membe
 	}
 	if !p.cluster.joined() {
 		p.pin.Missed = []engine.Note{{Cluster: work.Namespace, Text: "is not joined"}}
-	} else if p.Failure() != "" {
+	} else if p.Faulty() {
 		p.pin.Missed = []engine.Note{{Cluster: work.Namespace, Text: "a manifest cannot be applied"}}
 	}
 	if p.cluster.reachable && p.LacksKind() {

@@ -71,13 +71,9 @@ func (p *Plan) Expired() bool {
 	return !p.Expires.IsZero() && !time.Now().Before(p.Expires)
 }
 
-// Failure says why some manifest cannot be sent, or is empty.
-func (p *Plan) Failure() string {
-	failed := slices.DeleteFunc(slices.Clone(p.entries), func(e entry) bool { return e.failure == "" })
-	if len(failed) == 0 {
-		return ""
-	}
-	return firstOf(failed[0].Key().String()+": "+failed[0].failure, len(failed))
+// Faulty reports whether some manifest cannot be sent.
+func (p *Plan) Faulty() bool {
+	return slices.ContainsFunc(p.entries, func(e entry) bool { return e.failure != "" })
 }
 
 // LacksKind reports whether some manifest's kind was not found.
@@ -103,7 +99,7 @@ func New(ctx context.Context, in Input) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, faults := rule.Compile(in.Spec.ManifestConfigs)
+	rules, faults := rule.Compile(nil, in.Spec.ManifestConfigs)
 	if len(faults) > 0 {
 		// Admission has compiled the same text.
 		return nil, faults.ToAggregate()

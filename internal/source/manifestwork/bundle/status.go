@@ -110,6 +110,9 @@ func sum(name string, findings []finding) metav1.Condition {
 	if !fixed {
 		reason = "ConditionRulesAggregated"
 	}
+	if worst.Reason == reasonPending {
+		reason = reasonPending
+	}
 	alike := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Status != worst.Status })
 	switch {
 	case len(findings) == 1 && !fixed, worst.Reason == reasonUnreachable:

@@ -25,6 +25,7 @@ const (
 	// Healthy is a condition of Atoll's own, since Available says only that an object exists.
 	Healthy           = "Healthy"
 	reasonUnreachable = "ClusterUnreachable"
+	reasonPending     = "RolloutPending"
 	adoptionAdvice    = "delete it, or annotate the work with " + policy.ConflictResolutionAnnotation + "=overwrite to take it over"
 )
 
@@ -72,6 +73,8 @@ func (s *sighting) applied() metav1.Condition {
 		return condition(workv1.ManifestApplied, unknown, reasonUnreachable, "cluster "+cluster+" cannot be reached")
 	case s.failure != "":
 		return failed(s.failure)
+	case s.Behind:
+		return condition(workv1.ManifestApplied, no, reasonPending, message)
 	case !s.Current():
 		return failed(cmp.Or(strings.Replace(message, atoll.StrangerAdvice, adoptionAdvice, 1), "delivery "+atoll.UnderWay))
 	case s.Want.Action == deliver.Observe:

@@ -29,12 +29,12 @@ type Set struct {
 	Ignores    Ignores
 }
 
-// Compile returns a Set for each entry, or what is wrong with them.
-func Compile(configs []workv1.ManifestConfigOption) ([]Set, field.ErrorList) {
+// Compile returns a Set for each entry of the spec at a path, or what is wrong with them.
+func Compile(spec *field.Path, configs []workv1.ManifestConfigOption) ([]Set, field.ErrorList) {
 	var c compiler
 	sets := make([]Set, len(configs))
 	for i := range configs {
-		config, path := &configs[i], field.NewPath("spec", "manifestConfigs").Index(i)
+		config, path := &configs[i], spec.Child("manifestConfigs").Index(i)
 		sets[i] = Set{
 			Feedback:   c.feedback(path.Child("feedbackRules"), config.FeedbackRules),
 			Conditions: c.conditions(path.Child("conditionRules"), config.ConditionRules),

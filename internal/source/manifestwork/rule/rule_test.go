@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
@@ -34,7 +35,7 @@ func compileOne(config string) (Set, error) {
 	if err := yaml.UnmarshalStrict([]byte(config), &entry); err != nil {
 		panic(err)
 	}
-	sets, faults := Compile([]workv1.ManifestConfigOption{entry})
+	sets, faults := Compile(field.NewPath("spec"), []workv1.ManifestConfigOption{entry})
 	return sets[0], faults.ToAggregate()
 }
 
