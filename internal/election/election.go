@@ -136,7 +136,8 @@ func (c *Candidate) claim(ctx context.Context, vacant seat) (*Term, error) {
 		c.resign(ctx, t) // A write that seems to have failed may have gone through.
 		return nil, err
 	}
-	t.KV = newFence(c.Store, t, holder, answer.Header.Revision)
+	t.Revision = answer.Header.Revision
+	t.KV = &fence{KV: c.Store, term: t, holder: holder, revision: t.Revision}
 	return t, nil
 }
 

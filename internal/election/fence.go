@@ -28,10 +28,6 @@ type fence struct {
 	revision, doubted int64
 }
 
-func newFence(store clientv3.KV, term *Term, holder string, revision int64) *fence {
-	return &fence{KV: store, term: term, holder: holder, revision: revision}
-}
-
 func (f *fence) Put(ctx context.Context, key, value string, options ...clientv3.OpOption) (*clientv3.PutResponse, error) {
 	answer, err := f.Do(ctx, clientv3.OpPut(key, value, options...))
 	return answer.Put(), err

@@ -23,6 +23,8 @@ var (
 type Term struct {
 	// Number is higher than that of every earlier term on the store.
 	Number int64
+	// Revision is the store's at the start of the term. Earlier leaders have acted on nothing later.
+	Revision int64
 	// KV writes only while no other term has begun. It reads as the store does.
 	KV clientv3.KV
 

@@ -68,9 +68,12 @@ func isFor(all []registry.Resources, r *http.Request) bool {
 	if !ok || !info.IsResourceRequest {
 		return false
 	}
-	version := schema.GroupVersion{Group: info.APIGroup, Version: info.APIVersion}
 	name := strings.TrimSuffix(info.Resource+"/"+info.Subresource, "/")
-	return slices.ContainsFunc(all, func(resources registry.Resources) bool { return resources[version][name] != nil })
+	return includes(all, schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: name})
+}
+
+func includes(all []registry.Resources, wanted schema.GroupVersionResource) bool {
+	return slices.ContainsFunc(all, func(some registry.Resources) bool { return some[wanted.GroupVersion()][wanted.Resource] != nil })
 }
 
 func (l *leader) serve(w http.ResponseWriter, r *http.Request, here http.Handler) {

@@ -42,6 +42,11 @@ func (r *replica) lead(ctx context.Context, hub *runningHub, won *election.Term,
 	defer end()
 	defer r.leader.set(nil)
 
+	if hub.peers != nil {
+		if err := r.awaitFresh(ctx, hub.config, won.Revision); err != nil {
+			return err
+		}
+	}
 	r.board.Reset()
 	if err := r.newEngine(ctx, t); err != nil {
 		return fmt.Errorf("start the engine: %w", err)

@@ -24,7 +24,7 @@ const redialWait = 2 * time.Second
 
 // Gate serves the agents of one hub.
 type Gate struct {
-	// hub is nil until Open.
+	// hub is nil unless the Gate is open.
 	hub atomic.Pointer[Hub]
 	// lookups bounds the reads of the store that callers who are not yet known can cause.
 	lookups *rate.Limiter
@@ -52,9 +52,10 @@ func New() *Gate {
 }
 
 // Open lets agents in. Every stored Cluster must have been passed to SetMember before.
-// Until ctx ends, it also reaches those that have dialled other replicas.
+// It also reaches those that have dialled other replicas. Both last until ctx ends.
 func (g *Gate) Open(ctx context.Context, hub Hub) {
 	g.hub.Store(&hub)
+	context.AfterFunc(ctx, g.shut)
 	if hub.Peers == nil {
 		return
 	}
@@ -69,6 +70,18 @@ func (g *Gate) Open(ctx context.Context, hub Hub) {
 	}
 	for name, line := range g.lines {
 		g.share(name, line)
+	}
+}
+
+// shut sends the agents away, so that they need not wait for the process to end before they dial another.
+func (g *Gate) shut() {
+	g.hub.Store(nil)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, line := range g.lines {
+		if own := line.read().own; own.Live() {
+			own.Close()
+		}
 	}
 }
 
@@ -126,10 +139,10 @@ func (g *Gate) Front(next http.Handler) http.Handler {
 		line, err := g.admit(r.Context(), caller)
 		if _, refused := errors.AsType[refusal](err); refused {
 			turnAway(w, http.StatusForbidden, err)
-		} else if err != nil {
+		} else if hub := g.hub.Load(); err != nil || hub == nil {
 			turnAway(w, http.StatusServiceUnavailable, errBusy)
 		} else {
-			g.hub.Load().accept(w, caller, line)
+			hub.accept(w, caller, line)
 		}
 	})
 }

@@ -46,7 +46,7 @@ func outlastsRestAndDataThatLooksLikePings(t *testing.T) {
 	hub, agent := newSession(inPieces, yamux.Client, hubSide), newSession(far, yamux.Server, agentSide)
 	defer hub.Close()
 	sent := bytes.Repeat(ping, 3*pingBurst)
-	go agent.Serve(t.Context(), nil, func(conn net.Conn) { _, _ = conn.Write(sent); _ = conn.Close() })
+	go agent.Serve(t.Context(), nil, nil, func(conn net.Conn) { _, _ = conn.Write(sent); _ = conn.Close() })
 
 	time.Sleep(time.Hour)
 	conn, err := hub.Open(Delivery)
