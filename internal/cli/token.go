@@ -21,6 +21,7 @@ A new token for a name voids the last.`,
 	}
 	var req join.Invitation
 	hubFlags := addHubFlags(cmd)
+	cmd.ValidArgsFunction = hubFlags.completeMember
 	addLabelFlag(cmd, &req.Labels)
 	cmd.Flags().StringVar(&req.Hub, "hub", "", hubUsage)
 	cmd.Flags().DurationVar(&req.Life, "ttl", join.TokenLife, "how long the token lasts")
@@ -42,7 +43,7 @@ A new token for a name voids the last.`,
 	return cmd
 }
 
-const hubUsage = "the `URL` at which the agent reaches the hub (default: your kubeconfig's server)"
+const hubUsage = "the `URL` at which the agent reaches the hub, or several with commas between them (default: your kubeconfig's server)"
 
 func addLabelFlag(cmd *cobra.Command, labels *map[string]string) {
 	cmd.Flags().StringToStringVar(labels, "label", nil, "a label for the Cluster, as `key=value`; may be repeated")

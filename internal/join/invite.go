@@ -99,7 +99,7 @@ func (req Invitation) fill(c *cluster.Cluster, invitation string) {
 	c.Spec.ID = cmp.Or(req.id, c.Spec.ID)
 }
 
-// authority returns the one by which the user knows the hub.
+// authority returns the one that the hub uses now, for which the one in the user's kubeconfig vouches.
 func (h *Hub) authority(ctx context.Context) (*x509.Certificate, error) {
 	client, err := rest.HTTPClientFor(h.config)
 	if err != nil {
@@ -118,5 +118,5 @@ func (h *Hub) authority(ctx context.Context) (*x509.Certificate, error) {
 		return nil, errors.New("your kubeconfig does not check the hub's certificate; use one that does")
 	}
 	chain := response.TLS.VerifiedChains[0]
-	return chain[len(chain)-1], nil
+	return chain[min(1, len(chain)-1)], nil
 }

@@ -60,11 +60,13 @@ func Parse(text string) (Token, error) {
 	return Token{}, errors.New("that is not a join token; give the whole line that atoll token printed")
 }
 
-// CheckHub refuses an address that an agent cannot dial.
-func CheckHub(address string) error {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/") != "" || strings.ContainsAny(address, "?#") {
-		return errors.New("the hub's address must be of the form https://HOST:PORT; give that with --hub")
+// CheckHub refuses an address that an agent cannot dial. Several may be given, with commas between them.
+func CheckHub(addresses string) error {
+	for address := range strings.SplitSeq(addresses, ",") {
+		u, err := url.Parse(address)
+		if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/") != "" || strings.ContainsAny(address, "?#") {
+			return errors.New("the hub's address must be of the form https://HOST:PORT; give that with --hub")
+		}
 	}
 	return nil
 }
