@@ -85,8 +85,9 @@ func joinByPush(cmd *cobra.Command, hub *join.Hub, req join.Request, timeout tim
 func awaitReady(cmd *cobra.Command, hub *join.Hub, name string, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 	defer cancel()
+	done := waitingFor(cmd, "%s to be Ready", name)
 	c, err := hub.AwaitReady(ctx, name)
-	if err != nil {
+	if done(); err != nil {
 		return err
 	}
 	say(cmd.OutOrStdout(), "%s is Ready: Kubernetes %s %s.", c.Name, c.Status.KubernetesVersion, join.Whereabouts(c))

@@ -19,33 +19,52 @@ import (
 
 func newKubeconfig() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "kubeconfig [MEMBER]",
-		Short: "Print a kubeconfig for the whole fleet, or for one member through the hub",
+		Use:   "kubeconfig [MEMBER] [--user NAME]",
+		Short: "Print a kubeconfig for the fleet or one member, or issue one for a person or a pipeline",
 		Long: `Print a kubeconfig that shows all members as one cluster or, given a name, reaches that member through the hub.
+It holds your own credentials for the hub and grants nothing more. Keep it as private as the kubeconfig that it is made from.
 
-It holds your own credentials for the hub and grants nothing more. Keep it as private as the kubeconfig that it is made from.`,
+With --user it holds a new certificate for that user, which expires, and leads to the hub and the fleet.
+The user has only the rights that are bound to it, with --role or with kubectl.`,
 		Example: `  (umask 077; atoll kubeconfig > fleet.yaml; atoll kubeconfig paris > paris.yaml)
-  kubectl --kubeconfig fleet.yaml get pods -A`,
+  kubectl --kubeconfig fleet.yaml get pods -A
+  (umask 077; atoll kubeconfig --user ann --role tenant -n shop --ttl 720h > ann.yaml)`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	hubFlags := addHubFlags(cmd)
+	cmd.ValidArgsFunction = hubFlags.completeMember
+	user := addUserFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := user.check(cmd, *hubFlags.Namespace); err != nil {
+			return err
+		}
 		hub, err := hubFlags.connect(cmd.Context())
+		if err == nil && len(args) == 1 {
+			err = checkProxied(cmd.Context(), hub, args[0])
+		}
 		if err != nil {
 			return err
 		}
-		name, path := proxy.FleetContext, proxy.FleetPath
-		if len(args) == 1 {
-			name, path = args[0], proxy.Path(args[0])
-			if err := checkProxied(cmd.Context(), hub, name); err != nil {
-				return err
-			}
+		var config *clientcmdapi.Config
+		if user.name != "" {
+			config, err = user.issue(cmd, hub, *hubFlags.Namespace)
+		} else if config, err = hubFlags.ownKubeconfig(); err != nil {
+			err = fmt.Errorf("cannot copy the hub's kubeconfig (%w); give one that has a context for the hub with --kubeconfig", err)
 		}
-		content, err := hubFlags.kubeconfigFor(name, path)
+		switch {
+		case err != nil:
+		case len(args) == 1:
+			err = narrowTo(config, args[0], proxy.Path(args[0]))
+		case user.name == "":
+			err = narrowTo(config, proxy.FleetContext, proxy.FleetPath)
+		}
 		if err != nil {
-			return fmt.Errorf("cannot copy the hub's kubeconfig (%w); give one that has a context for the hub with --kubeconfig", err)
+			return err
 		}
-		_, err = cmd.OutOrStdout().Write(content)
+		content, err := clientcmd.Write(*config)
+		if err == nil {
+			_, err = cmd.OutOrStdout().Write(content)
+		}
 		return err
 	}
 	return cmd
@@ -66,8 +85,8 @@ func checkProxied(ctx context.Context, hub *rest.Config, name string) error {
 	return nil
 }
 
-// kubeconfigFor returns a kubeconfig that needs no other file, and whose one context leads to a path on the hub.
-func (f *hubFlags) kubeconfigFor(name, path string) ([]byte, error) {
+// ownKubeconfig returns the caller's context for the hub, in a kubeconfig that needs no other file.
+func (f *hubFlags) ownKubeconfig() (*clientcmdapi.Config, error) {
 	loaded, err := f.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {
 		return nil, err
@@ -79,10 +98,12 @@ func (f *hubFlags) kubeconfigFor(name, path string) ([]byte, error) {
 	}
 	current := config.Contexts[config.CurrentContext]
 	current.Namespace = cmp.Or(*f.Namespace, current.Namespace)
+	return config, clientcmdapi.FlattenConfig(config)
+}
+
+// narrowTo leaves a kubeconfig for the hub with one context, which leads to a path there.
+func narrowTo(config *clientcmdapi.Config, name, path string) error {
 	proxy.AddContext(config, name, path)
 	config.CurrentContext = name
-	if err := cmp.Or(clientcmdapi.MinifyConfig(config), clientcmdapi.FlattenConfig(config)); err != nil {
-		return nil, err
-	}
-	return clientcmd.Write(*config)
+	return clientcmdapi.MinifyConfig(config)
 }

@@ -18,10 +18,12 @@ func newUnjoin() *cobra.Command {
 What the hub delivered keeps running there, unless you ask for --purge.
 A member that cannot be reached is removed all the same. An agent is refused
 from then on; with --member-kubeconfig one that atoll join installed is removed too.`,
-		Args: oneMember,
+		Example: "  atoll unjoin paris\n  atoll unjoin paris --purge --member-kubeconfig paris.yaml",
+		Args:    oneMember,
 	}
 	var req join.Removal
 	hubFlags := addHubFlags(cmd)
+	cmd.ValidArgsFunction = hubFlags.completeMember
 	memberFlags := addMemberFlags(cmd, "a kubeconfig with which to tidy the member (default: use the hub's own token)")
 	cmd.Flags().BoolVar(&req.Purge, "purge", false, "delete what the hub delivered to the member, apart from volumes")
 	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "how long to wait for the hub to let go of the member")
@@ -33,14 +35,15 @@ from then on; with --member-kubeconfig one that atoll join installed is removed 
 				return err
 			}
 		}
-		hub, err := hubFlags.membership(cmd.Context())
+		hub, err := hubFlags.activeMembership(cmd.Context())
 		if err != nil {
 			return err
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
+		done := waitingFor(cmd, "the hub to let go of %s", req.Name)
 		notes, err := hub.Unjoin(ctx, req)
-		if err != nil {
+		if done(); err != nil {
 			return err
 		}
 		if req.Purge {

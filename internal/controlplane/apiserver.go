@@ -54,6 +54,7 @@ func (p *Plane) configure(opts options.CompletedOptions, hooks Hooks) (*app.Conf
 	if err != nil {
 		return nil, err
 	}
+	p.authorizer = generic.Authorization.Authorizer
 	generic.EffectiveVersion = linkedVersion{generic.EffectiveVersion}
 	generic.Authentication.Authenticator = p.authenticator(generic.Authentication.Authenticator)
 	if err := replaceLoopbackCertificate(generic); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,7 +32,7 @@ type certificates struct {
 type issued struct {
 	serving keyring.KeyPair
 	expires time.Time
-	peer    peer
+	peer    *http.Transport
 	signer  serviceaccount.TokenGenerator
 	tokens  serviceaccount.PublicKeysGetter
 }
@@ -47,7 +48,7 @@ func (c *certificates) renew() error {
 		return err
 	}
 	if last := c.current.Swap(next); last != nil {
-		last.peer.transport.CloseIdleConnections()
+		last.peer.CloseIdleConnections()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -15,21 +15,16 @@ import (
 // PeerUser is the name under which one replica calls another, with every right. No user is issued a certificate for it.
 const PeerUser = "system:atoll:replica"
 
-// peer is a replica's identity towards the others, for as long as one certificate is in use.
+// newPeer returns a replica's way to the others, for as long as one certificate is in use.
 // The API server checks a certificate at each request, so connections must not outlast theirs.
-type peer struct {
-	tls       *tls.Config
-	transport *http.Transport
-}
-
-func newPeer(keys *keyring.Keyring) (peer, error) {
+func newPeer(keys *keyring.Keyring) (*http.Transport, error) {
 	pair, err := keys.IssueClient(PeerUser, user.SystemPrivilegedGroup)
 	if err != nil {
-		return peer{}, err
+		return nil, err
 	}
 	own, err := tls.X509KeyPair(pair.Certificate, pair.Key)
 	if err != nil {
-		return peer{}, err
+		return nil, err
 	}
 	config := &tls.Config{
 		MinVersion:           tls.VersionTLS13,
@@ -37,10 +32,10 @@ func newPeer(keys *keyring.Keyring) (peer, error) {
 		InsecureSkipVerify:   true, //nolint:gosec // The authority vouches for no server but a replica, so only the host name goes unchecked.
 		VerifyConnection:     func(s tls.ConnectionState) error { return verify(keys, s.PeerCertificates, x509.ExtKeyUsageServerAuth) },
 	}
-	return peer{config, &http.Transport{
+	return &http.Transport{
 		TLSClientConfig: config, DialContext: (&net.Dialer{Timeout: 5 * time.Second}).DialContext, TLSHandshakeTimeout: 5 * time.Second,
 		DisableCompression: true, MaxIdleConnsPerHost: 32, IdleConnTimeout: 90 * time.Second,
-	}}, nil
+	}, nil
 }
 
 func verify(keys *keyring.Keyring, chain []*x509.Certificate, usage x509.ExtKeyUsage) error {
@@ -53,16 +48,13 @@ func verify(keys *keyring.Keyring, chain []*x509.Certificate, usage x509.ExtKeyU
 	return err
 }
 
-// PeerTLS configures one connection to another replica, at any address. Ask again for the next.
-func (p *Plane) PeerTLS() *tls.Config { return p.certificates.current.Load().peer.tls.Clone() }
-
 // PeerTransport calls other replicas as PeerUser, over HTTP/1.1, for as long as the plane runs.
 func (p *Plane) PeerTransport() http.RoundTripper { return peerTransport{p.certificates} }
 
 type peerTransport struct{ *certificates }
 
 func (t peerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	return t.current.Load().peer.transport.RoundTrip(r)
+	return t.current.Load().peer.RoundTrip(r)
 }
 
 // IsPeer reports whether a request comes from a replica. It serves where authentication has not run yet.

@@ -34,7 +34,11 @@ func (a *account) token(ctx context.Context, stored string) (string, error) {
 	if token, err = a.newSecretToken(ctx); token != "" || err != nil {
 		return token, err
 	}
-	token, err = member.RequestToken(ctx, a.member.CoreV1().ServiceAccounts(Namespace), a.name, member.TokenLife)
+	return a.requestToken(ctx)
+}
+
+func (a *account) requestToken(ctx context.Context) (string, error) {
+	token, err := member.RequestToken(ctx, a.member.CoreV1().ServiceAccounts(Namespace), a.name, member.TokenLife)
 	if err != nil {
 		return "", fmt.Errorf("asking the member for a token of %s/%s: %w", Namespace, a.name, err)
 	}
@@ -46,15 +50,23 @@ func (a *account) accepts(ctx context.Context, token string) (bool, error) {
 	if token == "" {
 		return false, nil
 	}
-	sa, err := a.member.CoreV1().ServiceAccounts(Namespace).Get(ctx, a.name, metav1.GetOptions{})
+	sa, err := a.serviceAccount(ctx)
 	if err != nil {
-		return false, fmt.Errorf("reading ServiceAccount %s/%s on the member: %w", Namespace, a.name, err)
+		return false, err
 	}
 	review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}
 	if review, err = a.member.AuthenticationV1().TokenReviews().Create(ctx, review, metav1.CreateOptions{}); err != nil {
 		return false, fmt.Errorf("asking the member whether the hub's token works: %w", err)
 	}
 	return review.Status.Authenticated && review.Status.User.UID == string(sa.UID), nil
+}
+
+func (a *account) serviceAccount(ctx context.Context) (*corev1.ServiceAccount, error) {
+	sa, err := a.member.CoreV1().ServiceAccounts(Namespace).Get(ctx, a.name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading ServiceAccount %s/%s on the member: %w", Namespace, a.name, err)
+	}
+	return sa, nil
 }
 
 // secretToken is empty if the account's Secret is missing or unfilled.
@@ -74,10 +86,13 @@ func (a *account) newSecretToken(ctx context.Context) (token string, err error) 
 	if err := a.deleteSecret(ctx); err != nil {
 		return "", err
 	}
-	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: a.name, Annotations: map[string]string{corev1.ServiceAccountNameKey: a.name}},
-		Type:       corev1.SecretTypeServiceAccountToken,
+	sa, err := a.serviceAccount(ctx)
+	if err != nil {
+		return "", err
 	}
+	// Without the UID, the controller could take the Secret for that of a deleted account of the same name.
+	owner := map[string]string{corev1.ServiceAccountNameKey: a.name, corev1.ServiceAccountUIDKey: string(sa.UID)}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: a.name, Annotations: owner}, Type: corev1.SecretTypeServiceAccountToken}
 	_, err = a.member.CoreV1().Secrets(Namespace).Create(ctx, secret, metav1.CreateOptions{FieldManager: fieldManager})
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 		return "", nil // The member's admission rules out tokens that never expire.
