@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -83,7 +84,8 @@ func (k *keeper) ensureSet(ctx context.Context, name string, selector clusterv1b
 	if err != nil || set.Object != nil {
 		return err
 	}
-	manifest, err := object.Encode(object.Tree{"metadata": object.Tree{"name": name}, "spec": object.Tree{"clusterSelector": selector}})
+	// Only this encoder keeps a selector that is empty.
+	manifest, err := json.Marshal(object.Tree{"metadata": object.Tree{"name": name}, "spec": object.Tree{"clusterSelector": selector}})
 	if err == nil {
 		_, err = k.sets.Client.Create(ctx, set.Ref, manifest)
 	}

@@ -133,7 +133,7 @@ func (d *Decision) Why(cluster string) Verdict {
 func (s *sieve) shortfall(inSets, chosen int) (reason, message string) {
 	switch wanted := s.spec.NumberOfClusters; {
 	case len(s.bound) == 0:
-		return "NoManagedClusterSetBindings", "no cluster set is bound to the namespace; create a ManagedClusterSetBinding there"
+		return "NoManagedClusterSetBindings", "no existing cluster set is bound to the namespace; create a ManagedClusterSetBinding there"
 	case len(s.sets) == 0:
 		return "NoIntersection", "none of its clusterSets is bound to the namespace; create a ManagedClusterSetBinding for " + phrase.List(s.spec.ClusterSets)
 	case inSets == 0:
