@@ -16,6 +16,8 @@ import (
 // Cluster is the room on one member. It is safe for concurrent use.
 type Cluster struct {
 	changed func()
+	// origin is set in a Fork.
+	origin *Cluster
 
 	mu                sync.Mutex
 	nodeList, podList listing
@@ -90,6 +92,7 @@ func (c *Cluster) Known() bool {
 // Awaited reports whether the Cluster is not Known only because its first lists have yet to come.
 // On a member that is Ready, that is worth a short wait.
 func (c *Cluster) Awaited() bool {
+	c = c.source()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.sight() == awaited

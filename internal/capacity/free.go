@@ -42,7 +42,7 @@ func (c *Cluster) Free(r *binding.ReplicaRequirements) int32 {
 	n := needOf(r)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.sight() != listed {
+	if c.detach(); c.sight() != listed {
 		return 0
 	}
 	if c.plan == nil {
@@ -60,8 +60,9 @@ func (c *Cluster) Reserve(owner object.Key, r *binding.ReplicaRequirements, repl
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.detach()
 	last, replaces := c.reservations[owner]
-	if next.need == last.need && next.replicas == last.replicas {
+	if next.need == last.need && next.replicas == last.replicas || c.origin != nil && next.replicas < last.replicas {
 		return
 	}
 	grows := !replaces || next.need == last.need && next.replicas > last.replicas

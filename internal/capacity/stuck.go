@@ -70,6 +70,7 @@ func (c *Cluster) removeStuck(s *stuck) {
 // Next is when the oldest of the other unschedulable ones became so, or zero if there is none.
 // Nothing is selected by a nil selector, or while the Cluster is not Known.
 func (c *Cluster) Unschedulable(namespace string, pods labels.Selector, since time.Time) (n int32, next time.Time) {
+	c = c.source()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if pods == nil || c.sight() != listed {

@@ -1,7 +1,77 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/hubclient"
+	"atoll.dev/atoll/internal/object"
+)
 
 func newWhy() *cobra.Command {
-	return &cobra.Command{Use: "why"}
+	cmd := &cobra.Command{
+		Use:   "why KIND/NAME",
+		Short: "Explain why an object is on some clusters and not on others",
+		Long: `Show the policy that claims an object and those that lost or, if none matches, the closest.
+Then show each cluster: the field that decided, its replicas, its overrides and what it waits for.
+Clusters that have one reason share a line.`,
+		Example: `  atoll why deploy/cart -n shop
+  atoll why deploy/cart -n shop --diff
+  atoll why federateddeployment/cart -n shop --all
+  atoll why manifestwork/shop -n east -o json`,
+		Args: cobra.RangeArgs(1, 2),
+	}
+	hub, format := addHubFlags(cmd), addOutputFlag(cmd)
+	all := cmd.Flags().Bool("all", false, "name every cluster and give every reason, however long that is")
+	diffs := cmd.Flags().Bool("diff", false, "also show how each cluster's copy differs from the template")
+	cmd.ValidArgsFunction = hub.completeObject
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		explanation, err := readExplanation(cmd.Context(), hub, args, *diffs)
+		if err != nil {
+			return err
+		}
+		return printReport(cmd.OutOrStdout(), whyReport{explanation, *all}, format.String())
+	}
+	return cmd
+}
+
+func readExplanation(ctx context.Context, hub *hubFlags, args []string, diffs bool) (*v1alpha1.Explanation, error) {
+	kind, name, _ := strings.Cut(strings.Join(args, "/"), "/")
+	if kind == "" || name == "" || strings.Contains(name, "/") {
+		return nil, fmt.Errorf("%q does not name one object; write KIND/NAME, such as deploy/cart", strings.Join(args, " "))
+	}
+	config, err := hub.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mapping, err := (&statusReader{flags: hub}).mapping(kind)
+	if meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("the hub has no kind %q; kubectl api-resources lists those that it has", kind)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot look up the kind %q: %w", kind, err)
+	}
+	source := object.Key{Group: mapping.GroupVersionKind.Group, Kind: mapping.GroupVersionKind.Kind, Name: name}
+	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+		if source.Namespace, _, err = hub.ToRawKubeConfigLoader().Namespace(); err != nil {
+			return nil, err
+		}
+	}
+
+	client, err := hubclient.New(config)
+	if err != nil {
+		return nil, err
+	}
+	explanation, err := client.Why(ctx, v1alpha1.ObjectRef(source), diffs)
+	if apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("the hub has no %s; check the name, and the namespace given by -n", source)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot explain %s: %w", source, err)
+	}
+	return explanation, nil
 }

@@ -12,8 +12,8 @@ type Explainer interface {
 type Grounds struct {
 	// Summary says what places the object, or that nothing does. It reads on from the object's name.
 	Summary string
-	// Policies has the one that claims the object, then those that lost or, if none matches, those that missed, the closest first.
-	Policies []PolicyReason
+	// Policies, if set, returns the one that claims the object, then those that lost or, if none matches, those that missed, the closest first.
+	Policies func() []PolicyReason
 	// Cluster says why a Pin has a cluster or lacks it. It is nil if the source pins nothing.
 	Cluster func(name string) Reason
 }

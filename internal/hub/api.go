@@ -24,6 +24,7 @@ import (
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/api/openapi"
 	"atoll.dev/atoll/internal/controlplane"
+	"atoll.dev/atoll/internal/insight"
 	"atoll.dev/atoll/internal/registry"
 )
 
@@ -42,7 +43,10 @@ var admissionPlugins = []string{
 // apiHooks are all the ways in which the hub's API differs from a cluster's.
 func apiHooks(r *replica) controlplane.Hooks {
 	return controlplane.Hooks{
-		Options: func(o *options.ServerRunOptions) { o.Admission.PluginNames = admissionPlugins },
+		Options: func(o *options.ServerRunOptions) {
+			o.Admission.PluginNames = admissionPlugins
+			o.Admission.GenericAdmission.Decorators = append(o.Admission.GenericAdmission.Decorators, admission.DecoratorFunc(insight.AdmitPlannedNamespaces))
+		},
 		Scheme:  registry.NewScheme(),
 		OpenAPI: openapi.GetOpenAPIDefinitions,
 		Install: func(server *genericapiserver.GenericAPIServer, storage generic.RESTOptionsGetter) error {

@@ -66,7 +66,11 @@ func (a *attempt) basis(c *candidate) string {
 // explainSettled gives the verdicts on a division that stays as it is.
 func (a *attempt) explainSettled(kept []Target, candidates []*candidate) {
 	replicas := count(int64(a.Replicas), "replica")
+	weights := make(map[string]int64, len(kept))
 	for _, c := range candidates {
+		if c.held {
+			weights[c.Name] = c.weight
+		}
 		c.say(NoShare, "is not needed: replicas that are placed do not move by themselves")
 	}
 	for _, t := range kept {
@@ -77,6 +81,10 @@ func (a *attempt) explainSettled(kept []Target, candidates []*candidate) {
 			detail += "; it cannot schedule " + number(stuck) + ", and they fit nowhere else"
 		} else if v.Rule != NoShare {
 			detail += " until the next division, though it " + v.Detail
+		} else if a.strategy == static {
+			detail += ": its weight is " + number(weights[t.Name])
+		} else {
+			detail += ": they were divided by the room that clusters then had"
 		}
 		v.Rule, v.Detail = Chosen, detail
 	}

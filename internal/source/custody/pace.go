@@ -78,6 +78,11 @@ func (p *Pacer) Due(n *Notes, outcome *engine.Outcome, version string, showsHeal
 	return true, 0
 }
 
+// Reset must be called when all notes are dropped.
+func (p *Pacer) Reset() {
+	p.postponed.Store(0)
+}
+
 // Forget must be called for notes that are dropped.
 func (p *Pacer) Forget(n *Notes) {
 	if !n.due.IsZero() {

@@ -15,24 +15,11 @@ import (
 
 // Report implements engine.Source.
 func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Duration, error) {
-	key := outcome.Record.Source.Key()
-	if len(outcome.Record.Targets) == 0 || outcome.Intent.Frozen != "" {
-		s.settle(key, false)
-	}
-	t, served, err := s.subject(key, outcome.Record)
-	if !served {
-		return 0, nil
-	}
-	if err != nil || t.Object == nil || t.read == nil || !t.read.SameContent(&t.Meta) || t.UID != outcome.Record.Source.UID {
-		// An outcome about an earlier edit is of no use, and the engine has been woken for this one.
+	t, again, err := s.heed(ctx, outcome)
+	if t == nil {
 		return 0, err
 	}
-
-	again, now := t.reweigh(outcome)
-	if now {
-		s.options.Wake(queue.Routine, key)
-	}
-	if err := errors.Join(t.takeOver(ctx, outcome), t.passOnRuling(ctx, outcome)); err != nil {
+	if err := errors.Join(err, t.passOnRuling(ctx, outcome)); err != nil {
 		return 0, err
 	}
 	collects := t.config.StatusCollection == core.Enabled
@@ -48,6 +35,27 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 	}
 	t.Told(outcome, t.ResourceVersion)
 	return again, nil
+}
+
+// heed does the part of a report that bears on later intents. It returns no subject if there is nothing more to do.
+func (s *Source) heed(ctx context.Context, outcome *engine.Outcome) (t *subject, again time.Duration, err error) {
+	key := outcome.Record.Source.Key()
+	if len(outcome.Record.Targets) == 0 || outcome.Intent.Frozen != "" {
+		s.settle(key, false)
+	}
+	t, served, err := s.subject(key, outcome.Record)
+	if !served {
+		return nil, 0, nil
+	}
+	if err != nil || t.Object == nil || t.read == nil || !t.read.SameContent(&t.Meta) || t.UID != outcome.Record.Source.UID {
+		// An outcome about an earlier edit is of no use, and the engine has been woken for this one.
+		return nil, 0, err
+	}
+	again, now := t.reweigh(outcome)
+	if now {
+		s.options.Wake(queue.Routine, key)
+	}
+	return t, again, t.takeOver(ctx, outcome)
 }
 
 func (t *subject) passOnRuling(ctx context.Context, outcome *engine.Outcome) error {

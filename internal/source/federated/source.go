@@ -88,11 +88,9 @@ func (s *Source) Start(ctx context.Context, options Options) (err error) {
 	s.options, s.configuring = options, queue.New()
 	s.start = func(run func(context.Context)) { s.running.Go(func() { run(ctx) }) }
 
-	s.namespaces = s.follow(namespaces, func(o *object.Object) { options.Wake(queue.Routine, keyOf(api.NamespaceKind, o.Name, o.Name)) })
+	s.namespaces = s.follow(namespaces, s.namespaceChanged)
 	s.typeConfigs = s.follow(typeConfigs, s.queueConfig)
-	s.preferences = s.follow(preferences, func(o *object.Object) {
-		options.Wake(queue.Routine, keyOf(scheduling.FederatedDeployment, o.Namespace, o.Name), keyOf(scheduling.FederatedReplicaSet, o.Namespace, o.Name))
-	})
+	s.preferences = s.follow(preferences, s.preferenceChanged)
 	var blind error
 	if wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
 		blind = errors.Join(s.namespaces.Err(), s.typeConfigs.Err(), s.preferences.Err())
@@ -110,6 +108,11 @@ func (s *Source) Start(ctx context.Context, options Options) (err error) {
 func (s *Source) Lead(ctx context.Context) {
 	s.leading.Store(true)
 	defer s.leading.Store(false)
+	// Another leader may have acted since the notes were made.
+	s.mu.Lock()
+	clear(s.notes)
+	s.pacer.Reset()
+	s.mu.Unlock()
 	for _, m := range s.allWatches() {
 		s.wakeAll(m)
 	}
@@ -128,12 +131,22 @@ func (s *Source) Wait() {
 
 // follow watches a resource whose objects only bear on federated ones.
 func (s *Source) follow(resource object.Resource, changed func(*object.Object)) *mirror.Mirror {
-	m := &mirror.Mirror{
-		Client: s.hub, Resource: resource, Sight: func(error) {},
-		Changed: func(before, after *object.Object) { changed(cmp.Or(after, before)) },
-	}
+	m := &mirror.Mirror{Client: s.hub, Resource: resource, Sight: func(error) {}, Changed: either(changed)}
 	s.start(m.Run)
 	return m
+}
+
+// either passes on an object as it now is, or as it last was.
+func either(changed func(*object.Object)) func(before, after *object.Object) {
+	return func(before, after *object.Object) { changed(cmp.Or(after, before)) }
+}
+
+func (s *Source) namespaceChanged(o *object.Object) {
+	s.options.Wake(queue.Routine, keyOf(api.NamespaceKind, o.Name, o.Name))
+}
+
+func (s *Source) preferenceChanged(o *object.Object) {
+	s.options.Wake(queue.Routine, keyOf(scheduling.FederatedDeployment, o.Namespace, o.Name), keyOf(scheduling.FederatedReplicaSet, o.Namespace, o.Name))
 }
 
 func keyOf(kind, namespace, name string) object.Key {

@@ -67,8 +67,10 @@ func (s *Source) forget(key object.Key) {
 	s.settle(key, true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pacer.Forget(&s.notes[key].Notes)
-	delete(s.notes, key)
+	if n := s.notes[key]; n != nil {
+		s.pacer.Forget(&n.Notes)
+		delete(s.notes, key)
+	}
 }
 
 func specOf(o *object.Object) (api.Spec, error) {

@@ -38,15 +38,30 @@ func (s *Source) Admit(gvk schema.GroupVersionKind, written, stored metav1.Objec
 
 // propagates reports whether an object may leave the hub at all.
 func (s *Source) propagates(key object.Key, labels, annotations map[string]string) bool {
+	return s.whyStays(key, labels, annotations) == ""
+}
+
+// whyStays says why an object may not leave the hub, or returns "".
+func (s *Source) whyStays(key object.Key, labels, annotations map[string]string) string {
 	home := key.Namespace
 	if key.GroupKind() == kind.Namespace {
 		home = key.Name
 	}
-	_, foreign := labels[api.ClaimedByLabel]
-	foreign = foreign || annotations[atoll.FederatedAnnotation] != ""
-	credential := key.GroupKind() == kind.Secret && s.options.IsCredential(key.Namespace, key.Name)
-	return !foreign && !credential && !s.reserved(home) &&
-		labels[atoll.OnHubLabel] != atoll.OnHubOnly && annotations[atoll.ReleaseAnnotation] != "true"
+	switch _, foreign := labels[api.ClaimedByLabel]; {
+	case foreign:
+		return "it has the label " + api.ClaimedByLabel
+	case annotations[atoll.FederatedAnnotation] != "":
+		return "a FederatedNamespace has taken it over"
+	case key.GroupKind() == kind.Secret && s.options.IsCredential(key.Namespace, key.Name):
+		return "it is a member's credential"
+	case s.reserved(home):
+		return "its namespace is reserved"
+	case labels[atoll.OnHubLabel] == atoll.OnHubOnly:
+		return "it has the label " + atoll.OnHubLabel + "=" + atoll.OnHubOnly
+	case annotations[atoll.ReleaseAnnotation] == "true":
+		return "it has the annotation " + atoll.ReleaseAnnotation
+	}
+	return ""
 }
 
 // reserved reports whether a namespace is the hub's own, or a cluster's.

@@ -126,14 +126,7 @@ func (s *Source) watchKind(ctx context.Context, resource object.Resource) (*mirr
 	m.Changed = func(before, after *object.Object) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		key := s.reindex(resource, before, after)
-		if inSight {
-			s.options.Wake(custody.PriorityOf(before, after), key)
-		}
-		s.options.Wake(queue.Routine, slices.Collect(s.dependents.find(termOf(gk, key.Namespace, "", "")))...)
-		if gk == kind.CRD {
-			s.interpreters.crdChanged(before, after)
-		}
+		s.templateChanged(resource, before, after, inSight)
 		if gk == kind.CRD || gk == apiService {
 			select {
 			case s.rediscover <- struct{}{}:
@@ -160,6 +153,18 @@ func (s *Source) watchKind(ctx context.Context, resource object.Resource) (*mirr
 		m.Each(func(o *object.Object) { m.Changed(o, nil) })
 	})
 	return m, stop
+}
+
+// templateChanged needs the source's lock. A template that is not in sight yet is woken with all its kind.
+func (s *Source) templateChanged(resource object.Resource, before, after *object.Object, inSight bool) {
+	key := s.reindex(resource, before, after)
+	if inSight {
+		s.options.Wake(custody.PriorityOf(before, after), key)
+	}
+	s.options.Wake(queue.Routine, slices.Collect(s.dependents.find(termOf(key.GroupKind(), key.Namespace, "", "")))...)
+	if key.GroupKind() == kind.CRD {
+		s.interpreters.crdChanged(before, after)
+	}
 }
 
 func (s *Source) reindex(resource object.Resource, before, after *object.Object) (key object.Key) {

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"cmp"
+	"iter"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -68,9 +70,30 @@ type subject struct {
 	servedAt func(version string) bool
 }
 
+// condition is one thing that a selector asks of a template.
+type condition struct {
+	field string
+	// weight is how far from a match its failure leaves a selector.
+	weight int
+	holds  func(*selector, subject) bool
+	asks   func(*selector) string
+}
+
+var conditions = []condition{
+	{"kind", 4, func(s *selector, t subject) bool { return s.gvk.GroupKind() == t.GroupKind() },
+		func(s *selector) string { return "the kind " + s.Kind + " in " + s.APIVersion }},
+	{"namespace", 3, func(s *selector, t subject) bool { return s.Namespace == "" || s.Namespace == t.Namespace },
+		func(s *selector) string { return "the namespace " + s.Namespace }},
+	{"name", 2, func(s *selector, t subject) bool { return s.Name == "" || s.Name == t.Name },
+		func(s *selector) string { return "the name " + s.Name }},
+	{"labelSelector", 2, func(s *selector, t subject) bool { return s.labels.Matches(labels.Set(t.labels)) },
+		func(s *selector) string { return "the labels " + s.labels.String() }},
+	{"apiVersion", 1, func(s *selector, t subject) bool { return s.gvk.GroupKind() != t.GroupKind() || t.servedAt(s.gvk.Version) },
+		func(s *selector) string { return s.APIVersion + ", which the hub does not serve" }},
+}
+
 func (s *selector) matches(t subject) bool {
-	return s.gvk.GroupKind() == t.GroupKind() && (s.Namespace == "" || s.Namespace == t.Namespace) &&
-		(s.Name == "" || s.Name == t.Name) && s.labels.Matches(labels.Set(t.labels)) && t.servedAt(s.gvk.Version)
+	return !slices.ContainsFunc(conditions, func(c condition) bool { return !c.holds(s, t) })
 }
 
 // precision is Karmada's implicit priority.
@@ -84,16 +107,35 @@ func (s *selector) precision() int {
 	return 1
 }
 
+// criterion is one way in which a matching selector can be the better, with what to tell the loser.
+type criterion struct {
+	field, lost string
+	compare     func(a, b *selector) int
+}
+
+var criteria = []criterion{
+	// Any namespace sorts before none.
+	{"kind", "is cluster-wide, and a namespaced policy comes first", func(a, b *selector) int { return cmp.Compare(b.policy.Namespace, a.policy.Namespace) }},
+	{"priority", "has a lower priority", func(a, b *selector) int { return cmp.Compare(b.policy.spec.Priority, a.policy.spec.Priority) }},
+	{"resourceSelectors", "selects it less precisely", func(a, b *selector) int { return cmp.Compare(b.precision(), a.precision()) }},
+	{"metadata.name", "ties, and its name sorts later", func(a, b *selector) int { return cmp.Compare(a.policy.Name, b.policy.Name) }},
+	{"apiVersion", "selects an earlier version", func(a, b *selector) int { return cmp.Compare(b.gvk.Version, a.gvk.Version) }},
+}
+
+// rank compares two matching selectors, and returns the first criterion that tells them apart.
+func (s *selector) rank(other *selector) (order int, by criterion) {
+	for _, c := range criteria {
+		if order := c.compare(s, other); order != 0 {
+			return order, c
+		}
+	}
+	return 0, by
+}
+
 // compare puts the better of two matching selectors first.
 func (s *selector) compare(other *selector) int {
-	return cmp.Or(
-		// Any namespace sorts before none.
-		cmp.Compare(other.policy.Namespace, s.policy.Namespace),
-		cmp.Compare(other.policy.spec.Priority, s.policy.spec.Priority),
-		cmp.Compare(other.precision(), s.precision()),
-		cmp.Compare(s.policy.Name, other.policy.Name),
-		cmp.Compare(other.gvk.Version, s.gvk.Version),
-	)
+	order, _ := s.rank(other)
+	return order
 }
 
 func (p *policy) preempts(holder *policy) bool {
@@ -136,6 +178,17 @@ func (m *matcher) remove(id string) {
 	}
 }
 
+// matching yields the selectors that match a template, some more than once.
+func (m *matcher) matching(t subject) iter.Seq[*selector] {
+	return func(yield func(*selector) bool) {
+		for s := range m.selectors.find(templateTerms(t.Key, t.labels)...) {
+			if s.matches(t) && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
 // choose returns the selector by which a template is claimed, or nil. The policy with
 // the id holder keeps its claim while it matches, unless another preempts it.
 func (m *matcher) choose(t subject, holder string) *selector {
@@ -146,10 +199,7 @@ func (m *matcher) choose(t subject, holder string) *selector {
 		}
 	}
 	holding := m.byID[holder]
-	for s := range m.selectors.find(templateTerms(t.Key, t.labels)...) {
-		if !s.matches(t) {
-			continue
-		}
+	for s := range m.matching(t) {
 		keep(&best, s)
 		if s.policy == holding {
 			keep(&held, s)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/kind"
@@ -67,6 +68,9 @@ func (t *template) fold(ctx context.Context, outcome *engine.Outcome, problem st
 		return "", err
 	}
 	fleet := kind.Fleet{Problem: problem, Now: time.Now(), Divided: schedule.Divides(&outcome.Record.Rules.Placement)}
+	if r := outcome.Rollout; r != nil && r.Phase != v1alpha1.RolloutComplete {
+		fleet.Rollout, fleet.GivenUp = r.Message, r.Phase.GivenUp()
+	}
 	for i := range outcome.Copies {
 		c := &outcome.Copies[i]
 		folded := kind.Copy{Cluster: c.Cluster, Current: c.Current(), Leaving: c.Want.Action != deliver.Apply}

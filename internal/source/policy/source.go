@@ -102,14 +102,17 @@ func (s *Source) Lead(ctx context.Context) {
 	s.retirements.Store(retirements)
 	defer s.retirements.Store(nil)
 
-	s.mu.RLock()
+	s.mu.Lock()
+	// Another leader may have acted since the notes were made.
+	s.notes, s.dependents = map[object.Key]*notes{}, index[object.Key]{}
+	s.pacer.Reset()
 	for gk := range s.kinds {
 		s.options.Wake(queue.Backlog, slices.Collect(s.templates.find(kindTerm(gk)))...)
 	}
 	for _, p := range s.matcher.byID {
 		s.queueRetirement(p)
 	}
-	s.mu.RUnlock()
+	s.mu.Unlock()
 	retirements.Run(ctx, 1, s.retire)
 }
 

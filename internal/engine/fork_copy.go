@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// CatchUp returns once the engine has decided on all that it had been told before the call, or ctx has ended.
+func (e *Engine) CatchUp(ctx context.Context) error {
+	var owed map[*item]int
+	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if owed == nil {
+			owed = e.owedRethinks()
+		}
+		maps.DeleteFunc(owed, func(it *item, rethinks int) bool { return it.rethinks >= rethinks })
+		return len(owed) == 0, nil
+	})
+}
+
+// copyState gives the fork the live engine's indexes. Records and outcomes never change, and are shared.
+func (f *Fork) copyState() {
+	e, live, now := f.engine, f.live, time.Now()
+	live.sharing.mu.RLock()
+	e.sharing.claims = cloneEach(live.sharing.claims, slices.Clone)
+	live.sharing.mu.RUnlock()
+
+	live.mu.Lock()
+	defer live.mu.Unlock()
+	e.items = cloneEach(live.items, func(it *item) *item { return it.fork(now) })
+	e.held = cloneEach(live.held, func(o *occupancy) *occupancy { return &occupancy{copies: o.copies, waiters: maps.Clone(o.waiters)} })
+	e.uses, e.groups = cloneEach(live.uses, maps.Clone), cloneEach(live.groups, maps.Clone)
+	e.hungry, e.unplaced = maps.Clone(live.hungry), maps.Clone(live.unplaced)
+	e.guard.marked, e.guard.allowed = maps.Clone(live.guard.marked), slices.Clone(live.guard.allowed)
+	e.cutOff, e.reconnected, e.policies = live.cutOff, live.reconnected, live.policies
+	for name, p := range live.peers {
+		state := *p.state
+		state.Capacity = state.Capacity.Fork()
+		f.members[name] = newIdealMember(f, p)
+		p.state, p.deliverer, p.stop = &state, f.members[name], func() {}
+		e.peers[name] = p
+	}
+}
+
+// fork reads only the fields that the engine's lock covers.
+func (it *item) fork(now time.Time) *item {
+	forked := &item{record: it.record, stored: it.record, outcome: it.outcome, rulings: it.rulings, looked: now}
+	if it.outcome != nil {
+		forked.intent = it.outcome.Intent
+	}
+	return forked
+}
+
+func statusesOf(outcome *Outcome) map[string]string {
+	if outcome == nil || outcome.Record.Rules.Failover == nil {
+		return nil
+	}
+	statuses := map[string]string{}
+	for i := range outcome.Copies {
+		if c := &outcome.Copies[i]; c.Present {
+			statuses[c.Cluster] = c.Seen.Status
+		}
+	}
+	return statuses
+}
+
+func cloneEach[K comparable, V any](m map[K]V, clone func(V) V) map[K]V {
+	cloned := make(map[K]V, len(m))
+	for key, value := range m {
+		cloned[key] = clone(value)
+	}
+	return cloned
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/rollout"
+)
+
+// SetRolloutPolicies replaces the fork's, which start as the live engine's.
+func (f *Fork) SetRolloutPolicies(policies rollout.Policies) {
+	f.engine.SetRolloutPolicies(policies)
+}
+
+// stage says which stage each copy's change would wait for. The fork itself runs no rollout, so that it shows where one ends.
+func (f *Fork) stage(e *Effect, v *visit) {
+	strategy, whose := f.strategyOf(e.Object, v.after)
+	if strategy == nil {
+		return
+	}
+	revised := v.before == nil || f.revises(v)
+	if !revised {
+		e.Copies = withoutEarlierChange(e.Copies, copiesOf(v.before, e.Object))
+	}
+	waits := map[string]string{}
+	for i := range strategy.Stages {
+		wait := whose + describeStage(strategy, i)
+		for _, cluster := range strategy.Stages[i].Clusters {
+			waits[cluster] = wait
+		}
+	}
+	for i := range e.Copies {
+		c := &e.Copies[i]
+		if arrives := v.before == nil || !v.before.Record.Wants(c.Cluster); arrives && strategy.Standing || !arrives && revised {
+			c.Waiting = cmp.Or(c.Waiting, waits[c.Cluster])
+		}
+	}
+}
+
+func (f *Fork) revises(v *visit) bool {
+	if v.revised == nil {
+		v.revised = new(f.engine.Revises(v.before.Intent, v.after.Intent))
+	}
+	return *v.revised
+}
+
+// strategyOf returns the stages that an object moves in: those of its source, or of a workload that needs it.
+func (f *Fork) strategyOf(key object.Key, outcome *Outcome) (strategy *rollout.Strategy, whose string) {
+	if outcome == nil {
+		return nil, ""
+	}
+	for _, user := range slices.SortedFunc(maps.Keys(f.engine.uses[key]), object.Key.Compare) {
+		if it := f.engine.items[user]; it != nil && it.outcome != nil && it.outcome.Intent.Strategy == nil {
+			if strategy := f.ownStrategy(it.outcome); strategy != nil {
+				return strategy, "with a workload that needs it, "
+			}
+		}
+	}
+	return f.ownStrategy(outcome), ""
+}
+
+func (f *Fork) ownStrategy(o *Outcome) *rollout.Strategy {
+	policy := f.engine.policies.For(o.Record.Source.Key(), o.Intent.Labels)
+	switch {
+	case o.Intent.Deleted || o.Intent.Blocked:
+		return nil
+	case o.Intent.Strategy != nil || policy == nil:
+		return o.Intent.Strategy
+	}
+	return policy.Strategy(o.Record.Wanted(), func(cluster string) map[string]string {
+		if p, joined := f.engine.peers[cluster]; joined {
+			return p.state.Cluster.Labels
+		}
+		return nil
+	})
+}
+
+func describeStage(strategy *rollout.Strategy, i int) string {
+	stage := &strategy.Stages[i]
+	text := fmt.Sprintf("in rollout stage %d of %d", i+1, len(strategy.Stages))
+	if stage.Name != "" {
+		text += ", " + stage.Name
+	}
+	if stage.Approval {
+		text += ", which needs approval"
+	}
+	return text
+}
+
+// withoutEarlierChange leaves out what a rollout has yet to do for an earlier change. Scaling does not wait for that.
+func withoutEarlierChange(effects []CopyEffect, before []*Copy) (kept []CopyEffect) {
+	behind := map[string]bool{}
+	for _, c := range before {
+		behind[c.Cluster] = c.Behind
+	}
+	for _, c := range effects {
+		switch {
+		case !behind[c.Cluster] || c.Action != v1alpha1.ActionChange && c.Action != v1alpha1.ActionCreate:
+			kept = append(kept, c)
+		case c.Action == v1alpha1.ActionChange && c.Replicas.From != c.Replicas.To:
+			c.Action = v1alpha1.ActionRescale
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
