@@ -20,6 +20,7 @@ const views = { workloads: workloadsView, workload: workloadView, clusters: clus
 const main = document.getElementById("view");
 let shown;
 let due = false;
+let typed = false;
 
 function draw() {
   due = false;
@@ -30,7 +31,13 @@ function draw() {
   if (entering) enter(make);
   drawShell(name);
   shown.draw(params);
-  if (entering) (main.querySelector(".windowed:not([hidden])") ?? main).focus({ focusVisible: byKeyboard });
+  if (entering) main.focus();
+  offerGrid();
+}
+
+// offerGrid gives the focus to the view's grid once someone uses the keyboard, unless it is somewhere else.
+function offerGrid() {
+  if (typed && document.activeElement === main) main.querySelector(".windowed:not([hidden])")?.focus({ preventScroll: true });
 }
 
 function enter(make) {
@@ -56,10 +63,6 @@ async function takeToken() {
   return true;
 }
 
-let byKeyboard = false;
-addEventListener("keydown", () => (byKeyboard = true));
-addEventListener("pointerdown", () => (byKeyboard = false));
-
 restoreTheme();
 await takeToken();
 for (const event of ["changed", "refine", "resize"]) addEventListener(event, drawSoon);
@@ -67,6 +70,10 @@ addEventListener("hashchange", async () => {
   if (await takeToken()) connect();
   shown.left = true;
   draw();
+});
+addEventListener("keydown", (event) => {
+  typed = true;
+  if (event.key.startsWith("Arrow")) offerGrid();
 });
 listenForShortcuts();
 follow();

@@ -13,6 +13,7 @@ export class Question {
   #call;
   #timer;
   #asking;
+  #restUntil = 0;
 
   // The view's signal ends the asking, and period is the least time between two calls that nothing prompted.
   constructor(signal, period) {
@@ -31,8 +32,9 @@ export class Question {
 
   // again says that the answer may have changed.
   again() {
+    const delay = Math.max(settling, this.#restUntil - Date.now());
     if (this.#asking) this.#asking.outdated = true;
-    else if (Date.now() + settling < this.#timer.due) this.#schedule(settling);
+    else if (Date.now() + delay < this.#timer.due) this.#schedule(delay);
   }
 
   #schedule(delay) {
@@ -57,6 +59,7 @@ export class Question {
     changed();
     // However slow the call, the hub spends most of its time on other things.
     const rest = Math.min(4 * (Date.now() - began), 30_000);
+    this.#restUntil = Date.now() + rest;
     this.#schedule(Math.max(rest, asking.outdated ? settling : trouble ? 3_000 : this.period));
   }
 }

@@ -60,7 +60,7 @@ function outageBanner() {
   const trouble = outage();
   return trouble && notice("bad", "unseen",
     h("b", outages[trouble.reason] ?? "The hub cannot answer."),
-    link.freshAt && ` What you see was last known to be true at ${time(link.freshAt)}.`,
+    link.freshAt && ` What you see is from about ${time(link.freshAt)}.`,
     trouble.reason === "Stopped" ? [" Run ", h("code", "atoll dashboard"), " again."] : [" Trying again. ", h("span.muted", sentence(trouble.message))]);
 }
 

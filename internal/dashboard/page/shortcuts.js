@@ -22,6 +22,12 @@ export function showShortcuts() {
   ask("Keyboard", h("dl", help.map(([keys, does]) => [h("dt.actions", keys.map((key) => h("kbd", key))), h("dd", does)])));
 }
 
+function focusFilter() {
+  const input = document.querySelector("main input");
+  input?.focus();
+  input?.select();
+}
+
 export function listenForShortcuts() {
   let previous;
   addEventListener("keydown", (event) => {
@@ -34,7 +40,7 @@ export function listenForShortcuts() {
     }
     previous = event.key;
     if (going && Object.hasOwn(destinations, event.key)) location.hash = href(destinations[event.key]);
-    else if (event.key === "/") document.querySelector("main input")?.select();
+    else if (event.key === "/") focusFilter();
     else if (event.key === "?") showShortcuts();
     else return;
     event.preventDefault();

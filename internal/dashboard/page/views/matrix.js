@@ -7,15 +7,19 @@ import { count, number } from "../lib/words.js";
 import { badge, isWell, look } from "../states.js";
 import { topics } from "../store.js";
 
-// columnsFor shares the room among the clusters while each can have a word, and packs them after that.
+// The least widths of a column that has counts, and words too.
+const roomy = 76;
+const wordy = 170;
+
+// columnsFor shares the room among the clusters while each can have a count, and packs them after that.
 export function columnsFor(names, room) {
-  const width = Math.floor(Math.min(room / names.length, 220));
-  return width >= 76 ? { names, width, dense: false } : { names, width: 30, dense: true };
+  const width = Math.floor(Math.min(room / names.length, 320));
+  return width >= roomy ? { names, width, dense: false } : { names, width: 30, dense: true };
 }
 
 export function headCells({ names }, { first, last, active }) {
   return [
-    h("div.fixed", { role: "columnheader", "aria-colindex": 1 }, h("span", "Workload"), h("span.standing", "Clusters")),
+    h("div.fixed", { role: "columnheader", "aria-colindex": 1 }, h("span", "Workload"), h("span.standing", "Healthy on")),
     names.slice(first, last).map((name, i) => {
       const { tone, icon: shape, word } = look(topics.clusters.get(name)?.state ?? "Ready");
       const usual = word === "Ready";
@@ -27,7 +31,7 @@ export function headCells({ names }, { first, last, active }) {
 }
 
 // rowCells leaves out the clusters that have no copy, but for the active one.
-export function rowCells(workload, { names, dense }, { first, last, active }) {
+export function rowCells(workload, { names, width }, { first, last, active }) {
   const cells = [fixedCell(workload, active === -1)];
   for (let column = first; column < last; column++) {
     const group = workload.on(names[column]);
@@ -36,7 +40,7 @@ export function rowCells(workload, { names, dense }, { first, last, active }) {
     cells.push(h("div.cell", {
       role: "gridcell", id: column === active && "active-cell", "data-key": names[column], "data-column": column,
       "aria-colindex": column + 2, "aria-label": said, title: said, style: `--at: ${column}`,
-    }, group && mark(group, dense)));
+    }, group && mark(group, width)));
   }
   return cells;
 }
@@ -53,13 +57,18 @@ export function readiness({ state, replicas, ready = 0 }) {
   return state === "Unreachable" ? `${count(replicas, "replica")} sent` : `${number(ready)} of ${number(replicas)} ready`;
 }
 
-function mark({ state, replicas, ready = 0 }, dense) {
-  const { tone, icon: shape } = look(state);
-  return h(`span.mark.${tone}`, icon(shape), !dense && replicas > 0 && `${state === "Unreachable" ? "?" : ready}/${replicas}`);
+// mark says as much as there is room for: a shape, then a count, then a word.
+function mark({ state, replicas, ready = 0 }, width) {
+  const { tone, icon: shape, word } = look(state);
+  return h(`span.mark.${tone}`, icon(shape),
+    width >= wordy && h("span.word", word),
+    width >= roomy && replicas > 0 && `${state === "Unreachable" ? "?" : ready}/${replicas}`);
 }
 
 function fixedCell({ source, state, copies, clusters, rolling, rollout }, active) {
-  const healthy = copies.reduce((sum, group) => sum + (isWell(group.state) ? group.clusters.length : 0), 0);
+  const size = (groups) => groups.reduce((sum, group) => sum + group.clusters.length, 0);
+  const healthy = size(copies.filter((group) => isWell(group.state)));
+  const byState = Map.groupBy(copies.toReversed(), (group) => group.state);
   return h("div.fixed", { role: "rowheader", id: active && "active-cell", "aria-colindex": 1 },
     h("div.identity",
       h("div",
@@ -68,5 +77,5 @@ function fixedCell({ source, state, copies, clusters, rolling, rollout }, active
       rolling && state !== "Stuck" ? badge(rollout.phase) : state === "Healthy" ? h("span.unseen", state) : badge(state)),
     h("div.standing",
       h("small", clusters ? `${number(healthy)} of ${number(clusters)}` : "none", h("span.unseen", " clusters healthy")),
-      h("div.bar", copies.toReversed().map((group) => h(`span.${look(group.state).tone}`, { style: `flex: ${group.clusters.length} 0 3px` })))));
+      h("div.bar", Array.from(byState, ([state, groups]) => h(`span.${look(state).tone}`, { style: `flex: ${size(groups)} 0 3px` })))));
 }

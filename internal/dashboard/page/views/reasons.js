@@ -20,12 +20,16 @@ function clusterReason({ clusters = [], count: all, chosen, field, detail, repli
     h("div",
       clusters.length > 0 && clusterChips(clusters),
       unnamed > 0 && h("p.muted", `${count(unnamed, "cluster")} that you may not list`),
-      h("p", field && h("code", field), " ", detail),
+      ground(detail, field),
       overrides.length > 0 && h("p.muted", `Overrides: ${overrides.join(", ")}`),
       waiting && h("p.muted", sentence(waiting))),
     h("span.muted", replicas != null && count(replicas, "replica") + (all > 1 ? " each" : "")));
 }
 
+function ground(detail, field) {
+  return h("p", detail, " ", field && h("code", { title: "The field that decided" }, field));
+}
+
 function verdict({ policy, outcome, field, detail }) {
-  return h("li", badge(outcome), h("div", h("h3", title(policy)), h("p", field && h("code", field), " ", detail)));
+  return h("li", badge(outcome), h("div", h("h3", title(policy)), ground(detail, field)));
 }

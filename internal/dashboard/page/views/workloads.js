@@ -29,7 +29,7 @@ export function workloadsView() {
   const selection = derived(() => [workloads(), clusterNames(), location.hash], (all, names) => select(all, names, route().params));
   const layout = derived(() => [selection().names.join(), element.clientWidth], () => columnsFor(selection().names, room()));
   // The fixed column, the margins and a scroll bar take the rest.
-  const room = () => element.clientWidth - 515;
+  const room = () => element.clientWidth - 534;
 
   function draw({ show = "" }) {
     const { items } = selection();
