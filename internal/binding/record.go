@@ -12,6 +12,7 @@ import (
 
 	"atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/rollout"
 	"atoll.dev/atoll/internal/schedule"
 )
 
@@ -30,6 +31,8 @@ type Record struct {
 	Decided    time.Time `json:"decided"`
 
 	Ledger Ledger `json:"ledger,omitempty"`
+	// Rollout is set if changes to the source move in stages: its own, or those of a workload that needs it.
+	Rollout *rollout.State `json:"rollout,omitzero"`
 }
 
 // Copies yields those of the ledger. A nil Record has none.
@@ -88,6 +91,16 @@ func (d *Decision) Requires(cluster string) bool {
 func (d *Decision) Wants(cluster string) bool {
 	_, targeted := d.Target(cluster)
 	return targeted || d.Requires(cluster)
+}
+
+// Wanted returns, in order, the clusters that it Wants.
+func (d *Decision) Wanted() []string {
+	wanted := slices.Clone(d.Required)
+	for _, target := range d.Targets {
+		wanted = append(wanted, target.Name)
+	}
+	slices.Sort(wanted)
+	return slices.Compact(wanted)
 }
 
 // Rules are what a source asks of the engine. They outlive the policy that they came from.

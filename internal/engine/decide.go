@@ -15,8 +15,10 @@ import (
 type situation struct {
 	last   *binding.Record
 	intent *Intent
-	fleet  *fleet
-	now    time.Time
+	// staging is nil unless changes move in stages. Deciding completes it.
+	staging *staging
+	fleet   *fleet
+	now     time.Time
 	// room has the parts of a request that come from other sources and from members' nodes.
 	room   schedule.Request
 	demand demand
@@ -84,6 +86,7 @@ func (s *situation) decide() decision {
 		next.Targets = nil
 	}
 	s.attach(&next)
+	s.stage(&d, evictions)
 	s.enter(&d, evictions)
 	s.deselect(&d, evictions)
 	return d

@@ -61,6 +61,9 @@ func (p *pass) dispatch() []Copy {
 	if p.grown = progress.large > 0 && progress.grown && p.intent.Frozen == ""; p.grown {
 		p.Wake(queue.Routine, p.key)
 	}
+	if p.staging != nil {
+		p.markHeld(copies)
+	}
 	return copies
 }
 
@@ -81,17 +84,20 @@ func (p *pass) send(c *Copy) {
 
 // want is what should become of one copy, moves aside.
 func (p *pass) want(ref object.Ref, entry *binding.Copy) deliver.Want {
-	record, member := p.record, p.fleet.peers[entry.Cluster]
-	at, handling := slot{ref.Key(), entry.Cluster}, p.intent.Handling[ref.Key()]
-	want := deliver.Want{Ref: ref, Action: deliver.Delete, Rules: kind.Of(ref.GroupKind()), Method: handling.Method, Executor: record.Rules.Executor}
-	if base := p.intent.manifest(at.object); base != nil {
-		want.Rules = base.Rules
+	record, member, intent := p.record, p.fleet.peers[entry.Cluster], p.staging.at(entry.Cluster, p.intent)
+	at, handling := slot{ref.Key(), entry.Cluster}, intent.Handling[ref.Key()]
+	want := deliver.Want{Ref: ref, Action: deliver.Delete, Rules: kind.Of(ref.GroupKind()), Method: handling.Method, Executor: intent.Rules.Executor}
+	if base := intent.manifest(at.object); base != nil {
+		want.Ref, want.Rules = base.Ref, base.Rules
 	}
 	if p.intent.Blocked || !entry.Attached && !record.Requires(entry.Cluster) {
 		want.Hold = p.intent.Frozen
 	}
 	if record.Rules.Suspended(entry.Cluster) {
 		want.Hold = holdSuspended
+	}
+	if p.staging != nil && p.staging.posts[entry.Cluster].Unsure {
+		want.Hold = cmp.Or(want.Hold, holdUnsure)
 	}
 
 	moved := !record.Deleted && !record.Wants(entry.Cluster)
@@ -109,7 +115,8 @@ func (p *pass) want(ref object.Ref, entry *binding.Copy) deliver.Want {
 	case wanted || handling.Hold != "" && record.Wants(entry.Cluster):
 		want.Action, want.Manifest, want.Hold = deliver.Apply, t.manifest, cmp.Or(want.Hold, handling.Hold, t.failure)
 		want.Show, want.Adopt = handling.Show, record.Rules.Adopt || handling.Adopt
-	case entry.Keep, entry.Orphan, record.Deleted && record.Rules.Preserve, moved && want.Rules.HoldsData:
+	case entry.Keep, entry.Orphan, record.Deleted && record.Rules.Preserve, moved && want.Rules.HoldsData,
+		p.early(at) && intent.Orphans != nil && intent.Orphans(ref):
 		want.Action = deliver.Release
 	}
 	if want.Rules.Receipt {

@@ -22,6 +22,7 @@ import (
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/render"
+	"atoll.dev/atoll/internal/rollout"
 	"atoll.dev/atoll/internal/schedule"
 )
 
@@ -58,6 +59,8 @@ type Options struct {
 	Publish func(source object.Key, outcome *Outcome)
 	// RemovalThreshold is the number of objects from which the removal guard holds a change. Zero turns it off.
 	RemovalThreshold int
+	// Revisions keeps what rollouts hold clusters at. Without it, every change goes everywhere at once.
+	Revisions Revisions
 }
 
 // Engine places every source of one hub.
@@ -95,6 +98,9 @@ type Engine struct {
 	started    time.Time
 	guard      guard
 	paused     bool
+	rounds     rounds
+	// policies is nil until they are listed.
+	policies rollout.Policies
 }
 
 // item is the engine's state for one source. Only the worker that holds its key changes
@@ -108,6 +114,10 @@ type item struct {
 	// rethinks counts the passes that asked the source for its intent.
 	rethinks int
 	rulings  rulings
+	// round is rounds.asked as of the last pass.
+	round uint64
+	// unheard are the requests that no pass has taken, and carriedOut those that the next outcome will show.
+	unheard, carriedOut []*request
 
 	record   *binding.Record // as it is now
 	stored   *binding.Record // as the store has it: at most confirmations behind
@@ -116,7 +126,8 @@ type item struct {
 	// yielded says that the last failure was errNotItsTurn.
 	yielded bool
 
-	intent *Intent
+	intent  *Intent
+	staging *staging
 	// looked is when the fleet of the last decision was taken.
 	looked time.Time
 	demand demand
@@ -151,6 +162,9 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 	for _, record := range records {
 		e.Wake(queue.Backlog, record.Source.Key())
 		it := e.items[record.Source.Key()]
+		if record.Rollout != nil {
+			record.Rollout = record.Rollout.Reloaded()
+		}
 		it.stored = record
 		if len(record.Targets) > 0 && schedule.NeedsCapacity(&record.Rules.Placement) {
 			e.unreserved[record.Source.Key()] = true
@@ -166,7 +180,9 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 // since a copy on a cluster that the engine has not heard of is forgotten. The objects of each API
 // group in sources belong to that Source, and all others to templates.
 func (e *Engine) Run(ctx context.Context, templates Templates, sources map[string]Source) {
+	e.mu.Lock()
 	e.templates, e.sources, e.started = templates, sources, time.Now()
+	e.mu.Unlock()
 	e.running.Go(func() { e.watchRemovals(ctx) })
 	e.queue.Run(ctx, workers, e.sync)
 	e.running.Wait()
@@ -222,6 +238,7 @@ func (e *Engine) sync(ctx context.Context, key object.Key) time.Duration {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.queue.Add(queue.Fresh, p.waiters...)
+	p.answer(err)
 	if p.rethink {
 		p.rethinks++
 	}
@@ -242,7 +259,7 @@ func (e *Engine) sync(ctx context.Context, key object.Key) time.Duration {
 		}
 		return 0
 	}
-	if competes(p.intent) && (p.Reason != "" || takesRoom(p.intent) && !p.outcome.Healthy()) {
+	if competes(p.intent) && (p.Reason != "" || takesRoom(p.intent) && (p.outcome == nil || !p.outcome.Healthy())) {
 		e.hungry[key] = p.intent.Rules.Priority
 	}
 	if wait := max(time.Until(p.due), time.Millisecond); !p.due.IsZero() && (again == 0 || wait < again) {
@@ -261,10 +278,12 @@ func (e *Engine) begin(key object.Key) *pass {
 	p := &pass{
 		Engine: e, item: it, key: key, source: cmp.Or(e.sources[key.Group], Source(e.templates)), fleet: e.snapshot(), now: time.Now(),
 		urgency: it.priority, asked: it.rebalance, before: it.record, ruled: it.rulings, halted: e.paused,
+		rolloutPolicies: e.policies, requests: it.unheard,
 	}
-	if p.rethink = it.stale || !it.due.IsZero() && !p.now.Before(it.due); p.rethink {
+	if p.rethink = it.stale || it.round != e.rounds.asked || !it.due.IsZero() && !p.now.Before(it.due); p.rethink {
 		it.demand = e.demandFor(key)
 	}
-	it.stale, it.busy, it.priority = false, p.rethink, queue.Backlog
+	it.stale, it.busy, it.priority, it.unheard = false, p.rethink, queue.Backlog, nil
+	it.round, e.rounds.complete = e.rounds.asked, false
 	return p
 }

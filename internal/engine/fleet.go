@@ -127,7 +127,7 @@ func (e *Engine) SetMember(members Members, name string, state *member.State) {
 		e.peers[name] = p
 	}
 	e.fleet = nil
-	e.wake(queue.Backlog, slices.Collect(maps.Keys(e.items))...)
+	e.wakeAll()
 }
 
 func (p peer) connect(before *member.State) {

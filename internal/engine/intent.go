@@ -10,6 +10,7 @@ import (
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/override"
 	"atoll.dev/atoll/internal/render"
 	"atoll.dev/atoll/internal/rollout"
 )
@@ -50,7 +51,7 @@ type Intent struct {
 	// Manifests are the objects that each chosen cluster is to hold, before Overrides, in order
 	// of key. A copy of any other object is removed, unless it has a Handling.
 	Manifests []*render.Manifest
-	Overrides render.Overrides
+	Overrides override.Overrides
 	Handling  map[object.Key]Handling
 	// Orphans, if set, picks the copies that are left running when they are no longer wanted.
 	Orphans func(object.Ref) bool
@@ -78,17 +79,18 @@ type Judge interface {
 	Judge(copies []Copy) (health rollout.Health, why string)
 }
 
-// Handling is what sets one object of an intent apart.
+// Handling is what sets one object of an intent apart. A held revision stores it as JSON.
 type Handling struct {
 	// Method, Show and Adopt are as in deliver.Want.
-	Method      *deliver.Method
-	Show, Adopt bool
+	Method *deliver.Method `json:"method,omitzero"`
+	Show   bool            `json:"show,omitzero"`
+	Adopt  bool            `json:"adopt,omitzero"`
 	// Watch means that the object is only looked at. A copy that was ours is released first.
-	Watch bool
+	Watch bool `json:"watch,omitzero"`
 	// Stage holds a change back while one to an object of an earlier stage is under way.
-	Stage int
+	Stage int `json:"stage,omitzero"`
 	// Hold, if set, says why the copy is left as it is. The object then needs no manifest.
-	Hold string
+	Hold string `json:"hold,omitzero"`
 }
 
 func (i *Intent) manifest(key object.Key) *render.Manifest {

@@ -53,8 +53,9 @@ func (p *pass) note(entry *binding.Copy, c *Copy) (changed bool) {
 	if c.Present && c.Seen.Finished && !entry.Final.Finished && !entry.Watched {
 		entry.Final, changed, p.pressing = c.Seen, true, true
 	}
-	// What the old Pods needed can go once none is left.
-	if t := p.tailored[slot{c.Want.Key(), c.Cluster}]; c.Current() && c.Want.Hold == "" && (c.Seen.Healthy && !c.Seen.Mixed || !c.Seen.Serving) && !slices.Equal(entry.Needs, t.needs) {
+	// What the old Pods needed can go once none is left, and no rollout could take the cluster back.
+	replaced := c.Current() && c.Want.Hold == "" && (c.Seen.Healthy && !c.Seen.Mixed || !c.Seen.Serving) && !p.record.Rollout.UnderWay()
+	if t := p.tailored[slot{c.Want.Key(), c.Cluster}]; replaced && !slices.Equal(entry.Needs, t.needs) {
 		entry.Needs, changed, p.pressing = t.needs, true, true
 	}
 
@@ -65,7 +66,7 @@ func (p *pass) note(entry *binding.Copy, c *Copy) (changed bool) {
 		}
 		p.statuses[c.Cluster] = c.Seen.Status
 	}
-	sick := failover != nil && failover.Application != nil && c.Current() && c.Want.Rules.JudgesHealth() && !c.Seen.Healthy
+	sick := failover != nil && failover.Application != nil && c.Applied() && c.Want.Rules.JudgesHealth() && !c.Seen.Healthy
 	if c.Phase >= deliver.Done && sick == entry.Unhealthy.IsZero() {
 		if entry.Unhealthy, changed = (time.Time{}), true; sick {
 			entry.Unhealthy = p.now.UTC().Truncate(time.Second).Add(time.Second)

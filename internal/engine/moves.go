@@ -67,15 +67,15 @@ func (p *pass) progress(copies []Copy) progress {
 	for i := range copies {
 		c := &copies[i]
 		share, targeted := p.record.Target(c.Cluster)
-		if !targeted {
+		if !targeted || p.early(slot{c.Want.Key(), c.Cluster}) {
 			continue
 		}
-		healthy := c.Healthy()
+		healthy := c.Applied() && c.Seen.Healthy
 		if healthy && moving && p.fallsShort(c, share.Replicas) {
 			healthy = false
 			c.Remark = Remark{Text: fmt.Sprintf("runs %d of its %d replicas, as its count is its own; scale it there", c.Seen.Replicas, share.Replicas), Stuck: true}
 		}
-		g.applied, g.serving, g.healthy = g.applied && c.Current(), g.serving && c.Present && c.Seen.Serving, g.healthy && healthy
+		g.applied, g.serving, g.healthy = g.applied && c.Applied(), g.serving && c.Present && c.Seen.Serving, g.healthy && healthy
 		if c.Entry.Replicas > share.Replicas {
 			g.large++
 			largeAreReady = largeAreReady && (healthy || podsOf(c.Report).ReadyReplicas >= share.Replicas)

@@ -26,6 +26,8 @@ type Use struct {
 	adopt, preserve bool
 	// left says that the user's copies are being left to run on their members.
 	left bool
+	// lead is set if the user's changes move in stages, and the object's are to move with them.
+	lead *lead
 }
 
 func usesOf(record *binding.Record) map[object.Key]*Use {
@@ -47,6 +49,9 @@ func usesOf(record *binding.Record) map[object.Key]*Use {
 			uses[key].Clusters = append(uses[key].Clusters, c.Cluster)
 		}
 	}
+	for key, use := range uses {
+		use.lead = leadOf(record, key, use.Clusters)
+	}
 	return uses
 }
 
@@ -58,7 +63,7 @@ func (e *Engine) indexUses(source object.Key, last, next *binding.Record) {
 			if delete(e.uses[key], source); len(e.uses[key]) == 0 {
 				delete(e.uses, key)
 			}
-			e.wake(queue.Routine, key)
+			e.wakeNeeded(queue.Routine, key, before[key])
 		}
 	}
 	for key, use := range after {
@@ -69,7 +74,17 @@ func (e *Engine) indexUses(source object.Key, last, next *binding.Record) {
 			e.uses[key] = map[object.Key]*Use{}
 		}
 		e.uses[key][source] = use
-		e.wake(queue.First, key)
+		e.wakeNeeded(queue.First, key, before[key], use)
+	}
+}
+
+// wakeNeeded wakes an object and, if one of the uses leads it, whichever source delivers it.
+func (e *Engine) wakeNeeded(priority queue.Priority, key object.Key, uses ...*Use) {
+	e.wake(priority, key)
+	for _, use := range uses {
+		if use != nil && use.lead != nil {
+			e.wake(priority, e.provider(key, use.Clusters...))
+		}
 	}
 }
 
@@ -128,9 +143,10 @@ func union(a, b []object.Key) []object.Key {
 // for this source to be woken. What is missing or stuck holds nothing up.
 func (p *pass) awaitsNeeds(c *Copy) bool {
 	leaving := p.record.Deleted && c.Want.Action == deliver.Release
+	leads := p.staging != nil && p.staging.policy != nil && len(p.staging.leaders) == 0
 	// A source that is itself needed never waits for an arrival, so that no two wait for each other.
 	arriving := c.Want.Action == deliver.Apply && len(p.demand.required) == 0
-	if !p.record.Rules.PropagateDeps || len(c.Entry.Needs) == 0 || !leaving && !arriving {
+	if !p.record.Rules.PropagateDeps && !leads || len(c.Entry.Needs) == 0 || !leaving && !arriving {
 		return false
 	}
 	if current, _ := p.fleet.peers[c.Cluster].deliverer.Report(c.Want.Key()); current == c.Want {
@@ -140,7 +156,11 @@ func (p *pass) awaitsNeeds(c *Copy) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, key := range c.Entry.Needs {
-		if it := p.items[key]; it != nil && it.delays(key, c.Cluster, leaving) {
+		it := p.items[key]
+		if leads {
+			it = p.items[p.provider(key, c.Cluster)]
+		}
+		if it != nil && it.delays(key, c.Cluster, leaving) {
 			it.waiters = append(it.waiters, p.key)
 			return true
 		}

@@ -62,11 +62,18 @@ type Copy struct {
 	// differs from what the source asks for now; it has no manifest if that revision lacks the object.
 	Revision string
 	Behind   bool
+	// ahead says that the member has what the source asks for now, although the copy is Behind.
+	ahead bool
 }
 
-// Current reports whether the cluster holds the manifest that it should.
-func (c *Copy) Current() bool {
+// Applied reports whether the cluster holds the manifest that it should, which a rollout may keep an old one.
+func (c *Copy) Applied() bool {
 	return !c.Want.Action.Removes() && c.Phase == deliver.Done
+}
+
+// Current reports whether the cluster holds what the source asks for now.
+func (c *Copy) Current() bool {
+	return c.Applied() && !c.Behind
 }
 
 // Healthy reports whether the copy is current and all that its spec asks for.
@@ -86,25 +93,34 @@ func (o *Outcome) Has(phase deliver.Phase) bool {
 
 // Problem says what is stuck, or is empty.
 func (o *Outcome) Problem() string {
-	notes := slices.Concat(o.Missed, o.notes(deliver.Stuck))
-	switch {
-	case o.Reason == "":
-		return sentence(notes)
-	case len(notes) == 0:
-		return o.Message
+	var unfit, stopped string
+	if o.Reason != "" {
+		unfit = o.Message
 	}
-	return o.Message + "; " + sentence(notes)
+	if o.Rollout != nil && o.Rollout.Phase.NeedsPerson() {
+		stopped = o.Rollout.Message
+	}
+	return clauses(unfit, stopped, sentence(slices.Concat(o.Missed, o.notes(deliver.Stuck))))
 }
 
-// Warning says what members remarked on the copies that they accepted, or is empty.
+// Warning says what a rollout is waiting for, and what members remarked on the copies that they accepted, or is empty.
 func (o *Outcome) Warning() string {
-	return sentence(o.notes(deliver.Done))
+	var waiting string
+	if r := o.Rollout; r != nil && r.Phase != v1alpha1.RolloutComplete && !r.Phase.NeedsPerson() {
+		waiting = r.Message
+	}
+	return clauses(waiting, sentence(o.notes(deliver.Done)))
+}
+
+func clauses(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
 
 func (o *Outcome) notes(phase deliver.Phase) []Note {
 	var notes []Note
 	for _, c := range o.Copies {
-		if c.Phase == phase && c.Message != "" {
+		// The rollout speaks for the copies that it holds back.
+		if c.Phase == phase && c.Message != "" && (!c.Behind || phase != deliver.Done) {
 			notes = append(notes, Note{c.Cluster, c.Message})
 		}
 		if c.Remark.Text != "" && c.Remark.Stuck == (phase == deliver.Stuck) {
@@ -141,6 +157,6 @@ func sentence(notes []Note) string {
 }
 
 func (o *Outcome) equal(other *Outcome) bool {
-	return other != nil && o.Record == other.Record && o.Intent == other.Intent && o.Message == other.Message &&
+	return other != nil && o.Record == other.Record && o.Intent == other.Intent && o.Message == other.Message && o.Rollout == other.Rollout &&
 		slices.Equal(o.Uses, other.Uses) && slices.Equal(o.Missed, other.Missed) && slices.Equal(o.Copies, other.Copies)
 }

@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
+	"atoll.dev/atoll/internal/rollout"
 )
 
 // pass takes one source through the loop once.
@@ -35,6 +37,11 @@ type pass struct {
 	// ruled and halted are the guard's rulings and the engine's pause, as the pass found them.
 	ruled  rulings
 	halted bool
+	// rolloutPolicies are as the pass found them. steered says that its requests have been dealt with,
+	// and rolled that the rollout has changed, so that another pass follows at once.
+	rolloutPolicies rollout.Policies
+	requests        []*request
+	steered, rolled bool
 }
 
 func (p *pass) run(ctx context.Context) (time.Duration, error) {
@@ -54,13 +61,27 @@ func (p *pass) run(ctx context.Context) (time.Duration, error) {
 	if idle := p.intent.Frozen != "" && !p.intent.Blocked && len(p.demand.required) == 0; len(p.record.Ledger) == 0 && (p.record.Deleted || idle) {
 		return 0, p.finish(ctx)
 	}
-	if outcome.Record = p.record; !outcome.equal(p.outcome) {
+	if p.staging != nil {
+		if err := p.roll(ctx, outcome); p.rolled || err != nil {
+			return 0, err
+		}
+	}
+	outcome.Record = p.record
+	news := !outcome.equal(p.outcome)
+	if news {
 		p.publish(outcome)
+	}
+	if news || p.rethink {
+		p.tellLeaders()
 	}
 
 	// Confirmations wait for the slowest member, so that they cost one write and not one each.
 	// A deletion is stored only if it is stuck, as its source may then be let go before it ends.
 	settled := !outcome.Has(deliver.Working) && !outcome.Has(deliver.Unknown)
+	if state := p.record.Rollout; state.UnderWay() {
+		// Clusters that take turns settle one at a time.
+		settled = settled && !state.HasQueue() && !reflect.DeepEqual(p.record.Ledger, p.stored.Ledger)
+	}
 	if p.record != p.stored && (settled || p.pressing && !p.record.Deleted) {
 		if err := p.store(ctx, p.record); err != nil {
 			return 0, err
@@ -71,13 +92,17 @@ func (p *pass) run(ctx context.Context) (time.Duration, error) {
 
 // resolve decides on an intent, and stores the decision before anything can act on it.
 func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
+	staging, err := p.prepare(ctx, intent)
+	if err != nil {
+		return err
+	}
 	if competes(intent) {
 		p.placing.Lock()
 		defer p.placing.Unlock()
 	}
 	p.due = time.Time{}
 	s := situation{
-		last: p.record, intent: intent, fleet: p.fleet, now: p.now,
+		last: p.record, intent: intent, staging: staging, fleet: p.fleet, now: p.now,
 		rank:   func(at slot) int32 { return p.sharing.nextRank(at, p.key) },
 		demand: p.demand, rebalance: p.asked, statuses: p.statuses, grown: p.grown && intent == p.intent,
 		guarded: p.options.RemovalThreshold > 0, rulings: p.ruled, looked: p.looked, edited: p.intent == nil || p.intent.Generation != intent.Generation,
@@ -95,17 +120,20 @@ func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
 	if !reflect.DeepEqual(next.Decision, s.last.Decision) {
 		next.Generation, next.Decided = s.last.Generation+1, stamp
 	}
-	tailored := p.tailor(next, intent)
+	tailored := p.tailor(next, intent, staging)
 	if reflect.DeepEqual(next, s.last) {
 		next = s.last
 	}
 	if mustStore(p.stored, p.record, next, intent) {
+		if err := p.storeContents(ctx, staging, next.Rollout.Contents()); err != nil {
+			return err
+		}
 		if err := p.store(ctx, next); err != nil {
 			return err
 		}
 	}
 	p.intent, p.Fit, p.remarks, p.tailored, p.due = intent, d.Fit, d.remarks, tailored, earliest(p.due, d.due)
-	p.looked = p.now
+	p.looked, p.staging = p.now, staging
 	p.mu.Lock()
 	if delete(p.unplaced, p.key); takesRoom(intent) && d.Reason != "" {
 		p.unplaced[p.key] = p.offered
@@ -126,7 +154,7 @@ func (p *pass) publish(outcome *Outcome) {
 // mustStore reports whether acting on next could do something that the store does not allow.
 func mustStore(stored, current, next *binding.Record, intent *Intent) bool {
 	switch {
-	case stored == nil || stored.Source.UID != next.Source.UID:
+	case stored == nil || stored.Source.UID != next.Source.UID || rollout.MustStore(current.Rollout, next.Rollout):
 		return true
 	case intent.Deleted && !intent.Gone:
 		// The source's own deletion timestamp is the decision.
@@ -139,12 +167,22 @@ func (p *pass) store(ctx context.Context, record *binding.Record) error {
 	if err := p.options.Store.Put(ctx, record); err != nil {
 		return err
 	}
-	p.stored = record
+	before := p.stored
+	if p.stored = record; before == nil {
+		return nil
+	}
+	// The record is stored and must be acted on. What is left over goes with the source's next revision.
+	if err := p.dropContents(ctx, before.Rollout.Contents(), record.Rollout.Contents()); err != nil && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, "Cannot remove an old revision", "source", p.key)
+	}
 	return nil
 }
 
 // finish drops the record of a source that asks for nothing and whose copies have all left.
 func (p *pass) finish(ctx context.Context) error {
+	if err := p.dropContents(ctx, p.record.Rollout.Contents(), nil); err != nil {
+		return err
+	}
 	if err := p.options.Store.Delete(ctx, p.key); err != nil {
 		return err
 	}
@@ -152,7 +190,7 @@ func (p *pass) finish(ctx context.Context) error {
 	p.advance(nil)
 	p.reserve(p.intent)
 	p.publish(nil)
-	p.stored, p.intent, p.tailored, p.statuses = nil, nil, nil, nil
+	p.stored, p.intent, p.staging, p.tailored, p.statuses = nil, nil, nil, nil, nil
 	// Seeing no record, the source lets go of its object.
 	p.Wake(queue.Routine, p.key)
 	return nil

@@ -36,6 +36,8 @@ type claim struct {
 	had, show bool
 	// clashes says that its status names the first claim's source.
 	clashes bool
+	// refused is when the member last turned down the executor of a source that has never had the object.
+	refused time.Time
 	// pause is how long news from the member gathers before the source hears of it.
 	pause time.Duration
 }
@@ -63,7 +65,15 @@ func claimOf(record *binding.Record, c *binding.Copy) claim {
 }
 
 func (c claim) compare(other claim) int {
-	return cmp.Or(cmp.Compare(c.standing, other.standing), cmp.Compare(c.rank, other.rank), c.source.Compare(other.source))
+	return cmp.Or(cmp.Compare(c.place(), other.place()), cmp.Compare(c.rank, other.rank), c.source.Compare(other.source))
+}
+
+// place puts a source that may not write the object behind all others, so that it blocks none.
+func (c claim) place() standing {
+	if !c.refused.IsZero() {
+		return watching + 1
+	}
+	return c.standing
 }
 
 // tellAll wakes the sources that have a claim on a slot.
@@ -143,7 +153,8 @@ func (e *Engine) indexClaims(source object.Key, last, next *binding.Record, peer
 func (s *sharing) renewed(at slot, record *binding.Record, c *binding.Copy) claim {
 	made := claimOf(record, c)
 	if i := s.find(at, made.source); i >= 0 {
-		made.show, made.clashes = s.claims[at][i].show, s.claims[at][i].clashes
+		last := s.claims[at][i]
+		made.show, made.clashes, made.refused = last.show, last.clashes, last.refused
 	}
 	return made
 }
@@ -153,7 +164,7 @@ func (s *sharing) renewed(at slot, record *binding.Record, c *binding.Copy) clai
 func (p *pass) inherited(at slot, action deliver.Action) bool {
 	claims := p.sharing.claims[at]
 	return slices.ContainsFunc(claims, func(c claim) bool {
-		return c.source != p.key && c.standing != watching && (action == deliver.Delete || c.had || c == claims[0])
+		return c.source != p.key && c.place() < watching && (action == deliver.Delete || c.had || c == claims[0])
 	})
 }
 
@@ -175,6 +186,7 @@ func (p *pass) order(c *Copy, past deliver.Past) deliver.Report {
 	}
 	mine := p.sharing.renewed(at, p.record, c.Entry)
 	mine.show = c.Want.Show
+	p.retryRefused(at, &mine)
 	p.replace(at, p.key, mine)
 
 	claims, want := p.sharing.claims[at], c.Want
@@ -197,7 +209,9 @@ func (p *pass) order(c *Copy, past deliver.Past) deliver.Report {
 	if given != want {
 		p.tellAll(at)
 	}
-	return deliverer.Set(want, past, p.urgency)
+	report = deliverer.Set(want, past, p.urgency)
+	p.noteRefusal(at, mine, report)
+	return report
 }
 
 // follow returns the state of a want for an object whose orders are another source's.

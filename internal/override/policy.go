@@ -1,8 +1,6 @@
 package override
 
 import (
-	"slices"
-
 	"atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/schedule"
 )
@@ -10,6 +8,7 @@ import (
 // Policy holds the compiled rules of an override policy. It is never changed.
 type Policy struct {
 	namespace, name string
+	spec            *policy.OverrideSpec
 	rules           []rule
 }
 
@@ -29,7 +28,7 @@ type step struct {
 // Compile prepares an OverridePolicy or, with no namespace, a ClusterOverridePolicy. It keeps
 // spec. A malformed overrider fails where it would apply, so that no copy goes out without it.
 func Compile(namespace, name string, spec *policy.OverrideSpec) *Policy {
-	p := &Policy{namespace: namespace, name: name}
+	p := &Policy{namespace: namespace, name: name, spec: spec}
 	for _, r := range spec.Rules() {
 		if !r.Overriders.Empty() {
 			p.rules = append(p.rules, rule{schedule.Compile(r.TargetCluster), &r.Overriders, compileSteps(&r.Overriders)})
@@ -69,8 +68,4 @@ func (p *Policy) String() string {
 		return "ClusterOverridePolicy " + p.name
 	}
 	return "OverridePolicy " + p.name
-}
-
-func (p *Policy) targets(c *schedule.Cluster) bool {
-	return slices.ContainsFunc(p.rules, func(r rule) bool { return r.target.Matches(c) })
 }

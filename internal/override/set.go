@@ -7,6 +7,7 @@ package override
 
 import (
 	"cmp"
+	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -70,10 +71,20 @@ func (s Set) Empty() bool {
 	return len(s.clusterWide)+len(s.namespaced) == 0
 }
 
-// Targets reports whether anything could apply on a cluster.
-func (s Set) Targets(c *schedule.Cluster) bool {
-	targets := func(m Match) bool { return m.Policy.targets(c) }
-	return slices.ContainsFunc(s.clusterWide, targets) || slices.ContainsFunc(s.namespaced, targets)
+// Variant numbers the rules that target a cluster.
+func (s Set) Variant(c *schedule.Cluster) string {
+	var numbers []byte
+	n := uint64(0)
+	for _, matches := range [][]Match{s.clusterWide, s.namespaced} {
+		for _, m := range matches {
+			for _, r := range m.Policy.rules {
+				if n++; r.target.Matches(c) {
+					numbers = binary.AppendUvarint(numbers, n)
+				}
+			}
+		}
+	}
+	return string(numbers)
 }
 
 // Apply edits tree for a cluster, and returns the rules that applied, in order. No edit may

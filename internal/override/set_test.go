@@ -49,8 +49,8 @@ func TestRulesApplyInOrderWhereTheyTarget(t *testing.T) {
 func TestTopLevelFieldsActAsOneRule(t *testing.T) {
 	for cluster, want := range map[string]string{"oslo": "[x]", "lima": "[]"} {
 		s := NewSet([]Match{match("/p", ByKind, "targetCluster: {clusterNames: ["+cluster+"]}, "+sign("x"))}, nil)
-		if checkTrail(t, s, "", want); s.Empty() || s.Targets(oslo) != (cluster == "oslo") {
-			t.Errorf("for %s, Empty is %v and Targets %v", cluster, s.Empty(), s.Targets(oslo))
+		if checkTrail(t, s, "", want); s.Empty() || (s.Variant(oslo) != "") != (cluster == "oslo") {
+			t.Errorf("for %s, Empty is %v and Variant %q", cluster, s.Empty(), s.Variant(oslo))
 		}
 	}
 }

@@ -73,6 +73,13 @@ func (r Renderer) Hash() string {
 	return hex.EncodeToString(sum[:])
 }
 
+// Digest stands for content, and confirms no guess at it to anyone but this hub.
+func (r Renderer) Digest(content []byte) string {
+	mac := hmac.New(sha256.New, r.Identity)
+	mac.Write(content)
+	return hex.EncodeToString(mac.Sum(nil)[:12])
+}
+
 // Render returns the manifest of a template, which was read as resource.
 func (r Renderer) Render(resource object.Resource, rules *kind.Rules, template *object.Object) (*Template, error) {
 	stored, err := object.Decode(template.JSON)
@@ -98,9 +105,7 @@ func (r Renderer) seal(manifest *Manifest, tree object.Tree) error {
 	if err != nil {
 		return err
 	}
-	mac := hmac.New(sha256.New, r.Identity)
-	mac.Write(content)
-	manifest.Digest = hex.EncodeToString(mac.Sum(nil)[:12])
+	manifest.Digest = r.Digest(content)
 
 	object.Set(tree, r.Mark(), "metadata", "labels", atoll.HubLabel)
 	object.Set(tree, manifest.Digest, "metadata", "annotations", atoll.DigestAnnotation)

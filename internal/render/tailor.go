@@ -16,22 +16,14 @@ type Tailoring struct {
 	Cluster *schedule.Cluster
 	// Shares are the replicas of every cluster, if they are divided.
 	Shares    []schedule.Target
-	Overrides Overrides
+	Overrides override.Overrides
 	// Labels carry the state that a failover preserved.
 	Labels map[string]string
 }
 
-// Overrides change an object for particular clusters.
-type Overrides interface {
-	// Targets reports whether Apply could change anything for a cluster.
-	Targets(*schedule.Cluster) bool
-	// Apply edits tree. stored returns the object with all that the hub filled in.
-	Apply(tree object.Tree, c *schedule.Cluster, stored func() object.Tree) ([]override.Applied, error)
-}
-
 // Tailor returns the manifest for one cluster, which is base itself if nothing sets it apart.
 func (r Renderer) Tailor(base *Manifest, t Tailoring) (*Manifest, error) {
-	overridden := t.Overrides != nil && t.Overrides.Targets(t.Cluster)
+	overridden := t.Overrides != nil && t.Overrides.Variant(t.Cluster) != ""
 	if t.Shares == nil && !overridden && len(t.Labels) == 0 {
 		return base, nil
 	}

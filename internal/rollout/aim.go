@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"atoll.dev/atoll/internal/object"
 )
 
 // Aim is what a source asks for now.
@@ -17,13 +19,19 @@ type Aim struct {
 	// Strategy is nil for a source that has no stages of its own, and keeps revisions only for those who need it.
 	Strategy *Strategy
 	Content  string
-	// Needs are all that any copy refers to, in order, each with its latest content if that is known.
-	Needs []Need
+	// Dependencies are all that any copy refers to, in order of key.
+	Dependencies []Dependency
 	// Kept are the contents that other sources' revisions need.
 	Kept sets.Set[string]
 	// Holders are the clusters that had a copy before this decision.
 	Holders sets.Set[string]
 	Now     time.Time
+}
+
+// Dependency is an object with its good and its latest content, which are empty while they are not known.
+type Dependency struct {
+	Key          object.Key
+	Good, Latest string
 }
 
 // Begin returns the State of a source whose clusters have the given content, if they have any.
@@ -52,23 +60,23 @@ func (s *State) Aim(aim Aim) *State {
 }
 
 // meet returns the source's latest revision. A dependency that is met for the first time
-// is no change, so it joins every revision as it now is.
+// is no change, so it joins every revision at its good content.
 func (s *State) meet(aim Aim) Revision {
 	latest, target := Revision{Content: aim.Content}, s.Revision(s.Target)
-	latest.Needs = pinned(aim.Needs, func(n Need) string { return cmp.Or(n.Content, target.Pin(n.Key)) })
+	latest.Needs = pinned(aim.Dependencies, func(d Dependency) string { return cmp.Or(d.Latest, target.Pin(d.Key)) })
 	for i, r := range s.Revisions {
-		s.Revisions[i].Needs = pinned(aim.Needs, func(n Need) string { return cmp.Or(r.Pin(n.Key), n.Content) })
+		s.Revisions[i].Needs = pinned(aim.Dependencies, func(d Dependency) string { return cmp.Or(r.Pin(d.Key), d.Good) })
 	}
 	return latest
 }
 
-func pinned(needs []Need, content func(Need) string) (pins []Need) {
-	for _, need := range needs {
-		if need.Content = content(need); need.Content != "" {
-			pins = append(pins, need)
+func pinned(dependencies []Dependency, pin func(Dependency) string) (needs []Need) {
+	for _, d := range dependencies {
+		if content := pin(d); content != "" {
+			needs = append(needs, Need{Key: d.Key, Content: content})
 		}
 	}
-	return pins
+	return needs
 }
 
 func (r Revision) same(other Revision) bool {

@@ -2,7 +2,12 @@
 // through stages. It does no I/O and reads no clock: a State and what is seen of the clusters give the next State.
 package rollout
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
 
 // Strategy orders a source's clusters into stages. It is never changed.
 type Strategy struct {
@@ -14,6 +19,15 @@ type Strategy struct {
 	// cluster and a return to the good revision all wait their turn, and a cluster that is away takes one
 	// like any other. No stage is passed for good, and a halt ends when its failures do.
 	Standing bool
+}
+
+// Among returns the strategy without any cluster but the given ones.
+func (s Strategy) Among(clusters sets.Set[string]) *Strategy {
+	s.Stages = slices.Clone(s.Stages)
+	for i := range s.Stages {
+		s.Stages[i].Clusters = slices.DeleteFunc(slices.Clone(s.Stages[i].Clusters), func(name string) bool { return !clusters.Has(name) })
+	}
+	return &s
 }
 
 // Stage is a set of clusters and the rules by which they get a change.

@@ -21,24 +21,32 @@ func indexOverrides(overrides []api.Override) (patches map[string][]api.Patch, c
 	for _, entry := range overrides {
 		patches[entry.ClusterName] = entry.ClusterOverrides
 		for _, p := range entry.ClusterOverrides {
-			var n int32
-			if p.Path == "/spec/replicas" && json.Unmarshal(p.Value, &n) == nil {
-				counts[entry.ClusterName] = max(n, 0)
+			if n, scales := countIn(p); scales {
+				counts[entry.ClusterName] = n
 			}
 		}
 	}
 	return patches, counts
 }
 
-// tailoring implements render.Overrides.
+// countIn returns the replicas that a patch sets, if it does.
+func countIn(p api.Patch) (n int32, scales bool) {
+	scales = p.Path == "/spec/replicas" && json.Unmarshal(p.Value, &n) == nil
+	return max(n, 0), scales
+}
+
+// tailoring implements override.Overrides.
 type tailoring struct {
 	*content
 	// divided says that the replicas are a share, which no override may change.
 	divided bool
 }
 
-func (t tailoring) Targets(c *schedule.Cluster) bool {
-	return len(t.patches[c.Name]) > 0
+func (t tailoring) Variant(c *schedule.Cluster) string {
+	if len(t.patches[c.Name]) == 0 {
+		return ""
+	}
+	return c.Name
 }
 
 // Apply starts again from the template, since paths are about that, and rendering drops what is empty.
@@ -47,19 +55,29 @@ func (t tailoring) Apply(tree object.Tree, c *schedule.Cluster, _ func() object.
 	if err != nil {
 		return nil, fmt.Errorf("cannot apply its overrides: %w", err)
 	}
+	t.replace(tree, tailored)
+	return nil, nil
+}
+
+// replace puts a tailored object in place of tree. A share of the replicas stays.
+func (t tailoring) replace(tree, tailored object.Tree) {
 	if t.divided {
 		object.Set(tailored, object.At[any](tree, "spec", "replicas"), "spec", "replicas")
 	}
 	clear(tree)
 	maps.Copy(tree, tailored)
-	return nil, nil
+}
+
+func (c *content) identified() (object.Tree, error) {
+	template, err := c.template()
+	if err != nil {
+		return nil, err
+	}
+	return template, c.identify(template)
 }
 
 func (c *content) tailor(patches []api.Patch) (object.Tree, error) {
-	template, err := c.template()
-	if err == nil {
-		err = c.identify(template)
-	}
+	template, err := c.identified()
 	if err != nil {
 		return nil, err
 	}
