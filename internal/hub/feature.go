@@ -34,6 +34,8 @@ type feature struct {
 	setMember func(name string, state *member.State)
 	// holds reports whether the feature has work left on a member that is being unjoined.
 	holds func(name string) bool
+	// catchUp returns once the feature has seen a write to a policy of its own.
+	catchUp func(resource, resourceVersion string)
 	// start runs on every replica, and returns once the feature is ready, without waiting for any member.
 	start func(ctx context.Context, hub *runningHub) error
 

@@ -84,6 +84,11 @@ func (r *replica) policyWritten(resource, resourceVersion string) {
 }
 
 func (r *replica) catchUp(resource, resourceVersion string) {
+	for _, f := range r.features {
+		if f.catchUp != nil {
+			f.catchUp(resource, resourceVersion)
+		}
+	}
 	if source := r.source.Load(); source != nil {
 		source.CatchUp(resource, resourceVersion)
 	}

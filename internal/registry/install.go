@@ -31,6 +31,8 @@ func Stored(options generic.RESTOptionsGetter, policyWritten func(resource, reso
 		overridePolicies(policyWritten).addTo(resources, options),
 		clusterOverridePolicies(policyWritten).addTo(resources, options),
 		customizations(policyWritten).addTo(resources, options),
+		rolloutPolicies(policyWritten).addTo(resources, options),
+		clusterRolloutPolicies(policyWritten).addTo(resources, options),
 		clusterTaintPolicies().addTo(resources, options),
 		rebalancers().addTo(resources, options),
 		clusters().addTo(resources, options),
