@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -83,13 +84,14 @@ func (d *demo) tidy() error {
 	return nil
 }
 
-// paste runs in a shell the commands suggested between two texts. Without stock tools, kubectl does nothing.
-func (d *demo) paste(from, to string) string {
+// paste runs in a shell the commands suggested between two texts, with any more of the last one.
+// Without stock tools, kubectl does nothing.
+func (d *demo) paste(from, to string, more ...string) string {
 	d.t.Helper()
 	_, text, _ := strings.Cut(d.Log(), from)
 	text, _, _ = strings.Cut(text, to)
 	script := strings.Join(regexp.MustCompile(`(?m)^    .*$`).FindAllString(text, -1), "\n")
-	script = regexp.MustCompile(`export .*\n`).FindString(d.Log()) + script
+	script = regexp.MustCompile(`export .*\n`).FindString(d.Log()) + script + strings.Join(more, "")
 	if stockBin == "" {
 		script = "kubectl() { :; }\n" + script
 	}
@@ -102,6 +104,22 @@ func (d *demo) paste(from, to string) string {
 	return out
 }
 
+// servesItsDashboard checks that the link which the demo printed lets its bearer in.
+func (d *demo) servesItsDashboard() {
+	d.t.Helper()
+	base, token, _ := strings.Cut(dashboardLink.FindString(d.Log()), "#token=")
+	request, _ := http.NewRequestWithContext(d.t.Context(), http.MethodPost, base+"api/session", nil)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		d.t.Errorf("the demo's dashboard answers its link with %s", response.Status)
+	}
+}
+
 func TestDemoIsUsableAndEndsTidily(t *testing.T) {
 	t.Parallel()
 	d := startDemo(t)
@@ -112,10 +130,19 @@ func TestDemoIsUsableAndEndsTidily(t *testing.T) {
 		d.servers["america"].Has("deployment/hello", "status.availableReplicas", 2),
 		d.servers["lab"].Has("deployment/hello", "status.availableReplicas", 2))
 
-	if out := d.paste("look around", "stop answering"); !strings.Contains(out, "america") {
+	d.servesItsDashboard()
+	if out := d.paste("look around", "what a change would do"); !strings.Contains(out, "america") {
 		t.Errorf("the suggested commands do not show the members:\n%s", out)
 	}
+	// A plan that finds a change exits with 1.
+	if out := d.paste("what a change would do", "See every member", " || test $? = 1"); !strings.Contains(out, "by-traffic") || !strings.Contains(out, "default/hello") {
+		t.Errorf("why and plan do not tell of the sample:\n%s", out)
+	}
+	d.paste("See every member", "stop answering")
 	if stockBin != "" {
+		d.servers["lab"].In("shop").Await("deployment/checkout", image, "never-ready")
+		d.servers["europe"].In("shop").Await("deployment/cart", image, "registry.example/cart:2.5")
+		testbed.Now(t, d.servers["europe"].In("shop").Has("deployment/checkout", image, "registry.example/checkout:1.9"))
 		d.servers["europe"].Await("deployment/hello", "status.availableReplicas", 3)
 		d.servers["lab"].AwaitGone("deployment/hello")
 	}
@@ -158,7 +185,7 @@ func TestDemoKilledLeavesNoServer(t *testing.T) {
 	if d.dir != dir {
 		t.Errorf("the kubeconfigs are in %s, want %s", d.dir, dir)
 	}
-	d.paste("look around", "stop answering")
+	d.paste("look around", "what a change would do")
 
 	if runtime.GOOS == "linux" {
 		_ = syscall.Kill(d.pids["lab"], syscall.SIGSTOP)
