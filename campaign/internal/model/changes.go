@@ -67,10 +67,10 @@ func (w *World) try() Change {
 	switch roll := w.rand.IntN(100); {
 	case a.unfit || a.unclaimed:
 		return w.mend(a)
-	case roll < 3:
+	case roll < 2:
 		return w.relabel()
-	case roll < 10:
-		return w.delete(i, roll < 5 && !a.shares())
+	case roll < 6:
+		return w.delete(i, roll < 3 && !a.shares())
 	}
 	e := pick(w, edits)
 	if w.rand.IntN(8) >= e.weight {
