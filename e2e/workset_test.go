@@ -33,6 +33,9 @@ func TestSetFollowsItsPlacement(t *testing.T) {
 	if status := f.Hub.Atoll("status", "mwrs/shop"); !strings.Contains(status, "a, b") || !strings.Contains(status, "colour=blue") {
 		t.Errorf("atoll status does not show both clusters' feedback:\n%s", status)
 	}
+	if why := f.Hub.Atoll("why", "mwrs/shop"); !strings.Contains(why, "matches no predicate") {
+		t.Errorf("atoll why does not say why c is left out:\n%s", why)
+	}
 
 	f.Hub.Apply(setPlacement("p", setPredicate("b, c")))
 	testbed.Eventually(t, f.C.Has("configmap/flags"), f.A.Lacks("configmap/flags"), f.Hub.In("a").Lacks(setWork(f, "shop")))
@@ -101,7 +104,7 @@ func TestSetRollsOutByItsWorksConditions(t *testing.T) {
 	ends(f.C, "green", "failed")
 	f.Hub.Await("mwrs/shop", "status.summary.degraded", 1, "status.summary.updated", 1, testbed.Condition("PlacementRolledOut", "message"), testbed.Containing("halted"))
 	testbed.Now(t, has(f.A, "blue"), has(f.B, "blue"), f.Hub.In("a").Has(setWork(f, "shop"), workApplied, "True", testbed.Condition("Applied", "observedGeneration"), 1))
-	if status := f.Hub.Atoll("rollout", "status", "mwrs/shop", "--watch=false"); !strings.Contains(status, "canary") {
+	if status := f.Hub.Atoll("rollout", "status", "mwrs/shop"); !strings.Contains(status, "canary") {
 		t.Errorf("atoll rollout status does not name the stage:\n%s", status)
 	}
 	for _, m := range []*testbed.Member{f.C, f.A, f.B} {
