@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"atoll.dev/atoll/internal/hubclient"
@@ -112,7 +111,7 @@ func (f *hubFlags) activeMembership(ctx context.Context) (*join.Hub, error) {
 		return nil, err
 	}
 	switch recovery, err := client.Recovery(ctx); {
-	case err != nil && !apierrors.IsNotFound(err):
+	case err != nil:
 		return nil, fmt.Errorf("cannot tell whether the hub is paused: %w", err)
 	case recovery.Paused:
 		return nil, errors.New("the hub was restored and is paused, so nothing is changed on members; first run atoll resume")

@@ -49,6 +49,7 @@ rules:
   - verbs: [get, list, watch, create, update, patch, delete, deletecollection]
     apiGroups: [work.open-cluster-management.io, cluster.open-cluster-management.io]
     resources: [manifestworks, manifestworkreplicasets, placements]
+  - {verbs: [get], apiGroups: [work.open-cluster-management.io], resources: [manifestworkreplicasets/works]}
   - {verbs: [get, list, watch], apiGroups: [cluster.open-cluster-management.io], resources: [placementdecisions, managedclustersetbindings]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -108,7 +109,7 @@ rules:
   - {verbs: [get, list, watch], apiGroups: [config.karmada.io], resources: [resourceinterpretercustomizations]}
   - {verbs: [get, list, watch], apiGroups: [apps.karmada.io], resources: [workloadrebalancers]}
   - {verbs: [get, list, watch], apiGroups: [search.karmada.io], resources: [resourceregistries]}
-  - {verbs: [get, list, watch], apiGroups: [cluster.open-cluster-management.io], resources: [managedclusters, managedclustersets]}
+  - {verbs: [get, list, watch], apiGroups: [cluster.open-cluster-management.io], resources: [managedclustersets]}
   - {verbs: [get, list, watch], apiGroups: [core.kubefed.io], resources: [federatedtypeconfigs, kubefedclusters]}
   - {verbs: [get, list, watch], apiGroups: [atoll.dev], resources: [clusterplacementsummaries, clusterrolloutpolicies, clusterrollouts, holds, keyrings]}
 ---

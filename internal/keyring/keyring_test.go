@@ -51,7 +51,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func (h hub) setRoot(lines ...[]byte) { must(h.t, os.WriteFile(h.root, slices.Concat(lines...), 0o600)) }
+func (h hub) setRoot(lines ...[]byte) {
+	must(h.t, os.WriteFile(h.root, slices.Concat(lines...), 0o600))
+}
 
 func (h hub) replica() *Keyring {
 	h.t.Helper()
