@@ -182,7 +182,7 @@ func problemOf(o *Outcome, key object.Key) string {
 	return cmp.Or((&Outcome{Fit: o.Fit}).Problem(), o.Message)
 }
 
-// copiesOf yields an outcome's copies of one object.
+// copiesOf returns an outcome's copies of one object.
 func copiesOf(o *Outcome, key object.Key) (copies []*Copy) {
 	if o == nil {
 		return nil

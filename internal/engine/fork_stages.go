@@ -11,9 +11,20 @@ import (
 	"atoll.dev/atoll/internal/rollout"
 )
 
-// SetRolloutPolicies replaces the fork's, which start as the live engine's.
-func (f *Fork) SetRolloutPolicies(policies rollout.Policies) {
-	f.engine.SetRolloutPolicies(policies)
+// SetRolloutPolicy replaces one of the fork's, or with nil removes it.
+func (f *Fork) SetRolloutPolicy(key object.Key, policy *rollout.Policy) {
+	var all []*rollout.Policy
+	for namespace, policies := range f.engine.policies {
+		for _, p := range policies {
+			if namespace != key.Namespace || p.String() != key.Kind+" "+key.Name {
+				all = append(all, p)
+			}
+		}
+	}
+	if policy != nil {
+		all = append(all, policy)
+	}
+	f.engine.SetRolloutPolicies(rollout.NewPolicies(all))
 }
 
 // stage says which stage each copy's change would wait for. The fork itself runs no rollout, so that it shows where one ends.

@@ -1,7 +1,6 @@
 package insight
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -73,14 +71,7 @@ func compile(written *apiextensionsv1.CustomResourceValidation) (*compiled, erro
 }
 
 // applyUnserved stands in for the dry run of an object whose definition the plan changes.
-func (r rehearsal) applyUnserved(ctx context.Context, w *write) (*object.Object, error) {
-	needed := right{"create", schema.GroupResource{Group: w.ref.Group, Resource: w.ref.Plural}, w.ref.Namespace, ""}
-	if w.stored != nil {
-		needed.verb, needed.name = "patch", w.ref.Name
-	}
-	if !r.authorized(ctx, needed) {
-		return nil, apierrors.NewForbidden(needed.resource, w.ref.Name, fmt.Errorf("you may not %s it", needed.verb))
-	}
+func (w *write) applyUnserved() (*object.Object, error) {
 	tree, err := w.merged()
 	if err != nil {
 		return nil, err

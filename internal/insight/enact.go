@@ -3,6 +3,7 @@ package insight
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,8 @@ import (
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/rollout"
+	"atoll.dev/atoll/internal/rollout/watch"
 )
 
 // longAgo is when a plan's deletions were asked for, so that whatever lingers after one has gone.
@@ -42,10 +45,25 @@ func (p *planner) enact(ctx context.Context, w *write) (err error) {
 	} else {
 		err = p.put(w)
 	}
-	if err == nil && w.ref.GroupKind() == clusters {
+	switch {
+	case err != nil:
+	case w.ref.GroupKind() == clusters:
 		err = p.editCluster(ctx, w.ref)
+	case slices.Contains(watch.Kinds, w.ref.Resource):
+		err = p.editRolloutPolicy(w)
 	}
 	return err
+}
+
+func (p *planner) editRolloutPolicy(w *write) (err error) {
+	var next *rollout.Policy
+	if !p.spec.Delete {
+		if next, err = watch.Read(w.result); err != nil {
+			return err
+		}
+	}
+	p.fork.SetRolloutPolicy(w.ref.Key(), next)
+	return nil
 }
 
 func (p *planner) put(w *write) error {

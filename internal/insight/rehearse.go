@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -63,6 +64,9 @@ func (r rehearsal) rehearse(ctx context.Context, hub mirror.Client, w *write) (e
 	if w.stored, err = hub.Get(ctx, w.ref); err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
+	if needed := w.needs(); !r.spec.Delete && !r.authorized(ctx, needed) {
+		return apierrors.NewForbidden(needed.resource, w.ref.Name, fmt.Errorf("you may not %s it", needed.verb))
+	}
 	var reply mirror.Reply
 	switch {
 	case r.spec.Delete && w.stored == nil:
@@ -71,7 +75,7 @@ func (r rehearsal) rehearse(ctx context.Context, hub mirror.Client, w *write) (e
 		reply, err = hub.DryRun(ctx, http.MethodDelete, w.ref, nil, "", nil)
 		reply.Object = w.stored
 	case w.definition != nil && w.definition.changes():
-		reply.Object, err = r.applyUnserved(ctx, w)
+		reply.Object, err = w.applyUnserved()
 	case r.spec.ServerSide:
 		reply, err = r.applyServerSide(ctx, hub, w)
 	default:
@@ -79,6 +83,15 @@ func (r rehearsal) rehearse(ctx context.Context, hub mirror.Client, w *write) (e
 	}
 	w.result, w.warnings = reply.Object, reply.Warnings
 	return err
+}
+
+// needs returns the right that applying the object takes. It is checked before any work is done for the caller.
+func (w *write) needs() right {
+	needed := right{"patch", schema.GroupResource{Group: w.ref.Group, Resource: w.ref.Plural}, w.ref.Namespace, w.ref.Name}
+	if w.stored == nil {
+		needed.verb, needed.name = "create", ""
+	}
+	return needed
 }
 
 func (r rehearsal) query(manager string) url.Values {
@@ -119,6 +132,12 @@ func (w *write) annotated() ([]byte, error) {
 
 // patch returns the three-way patch from the stored object to a manifest.
 func (w *write) patch(modified []byte) (patchType types.PatchType, patch []byte, err error) {
+	defer func() {
+		// The library panics on a list whose keys cannot be compared.
+		if recover() != nil {
+			err = apierrors.NewBadRequest("it cannot be merged with the hub's; check the keys of its lists")
+		}
+	}()
 	original := []byte(w.stored.Annotations[corev1.LastAppliedConfigAnnotation])
 	if typed, unknown := scheme.Scheme.New(w.ref.GroupVersionKind()); unknown != nil {
 		patchType = types.MergePatchType
