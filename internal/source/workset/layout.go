@@ -121,9 +121,9 @@ func (l *layout) equal(other *layout) bool { return reflect.DeepEqual(l, other) 
 // whyKept reads on from the name of a kept cluster.
 func (l *layout) whyKept() string {
 	if lane := l.troubled(); lane != nil {
-		return "is not chosen, but " + atoll.Stays + " as it is, because " + lane.trouble
+		return "is no longer chosen, but " + atoll.Stays + " as it is, because " + lane.trouble
 	}
-	return "is not chosen, but " + atoll.Stays + " as it is, because its cluster set or that set's binding is missing; restore it, or name the other sets in clusterSets"
+	return "is no longer chosen, but " + atoll.Stays + " as it is, because its cluster set or that set's binding is missing; restore it, or name the other sets in clusterSets"
 }
 
 func (l *layout) pin(namespace string) *engine.Pin {

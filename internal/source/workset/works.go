@@ -42,7 +42,7 @@ func (s *Source) survey(n *notes, outcome *engine.Outcome) survey {
 		switch {
 		case l.keeps(cluster):
 			// Whoever has lost a binding must not go on reading through it.
-			v.others[cluster] = metav1.Condition{Type: workv1.WorkApplied, Status: metav1.ConditionUnknown, Reason: "Kept", Message: cluster + " " + l.whyKept()}
+			v.others[cluster] = metav1.Condition{Type: workv1.WorkApplied, Status: metav1.ConditionUnknown, Reason: "Kept", Message: "The cluster " + l.whyKept() + "."}
 		case !l.has(cluster):
 			v.others[cluster] = bundle.Deleting(bundle.StuckRemovals(copies), outcome.Intent.Generation)
 		}
