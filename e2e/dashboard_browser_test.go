@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"atoll.dev/atoll/internal/testbed"
 	"atoll.dev/atoll/internal/testbed/child"
@@ -107,6 +108,12 @@ func (b *dashboardTab) toFront() {
 func (b *dashboardTab) press(keys ...string) {
 	b.t.Helper()
 	b.do(chromedp.KeyEvent(strings.Join(keys, "")))
+}
+
+// filter types into the field that "/" leads to. Unlike a keyboard, chromedp sends the character of a key that was taken.
+func (b *dashboardTab) filter(text string) {
+	b.t.Helper()
+	b.press("/", kb.Backspace, text)
 }
 
 // eval returns the value of an expression as text, having waited for it if it is a promise.

@@ -88,7 +88,7 @@ func (d *dashboardTrial) keepsMarkupAsText() {
 	d.press("gw")
 	d.await("[role=rowheader]", dashboardMarkup, "flags")
 	testbed.Now(d.t, noMarkup)
-	d.press("/", "flags", kb.Enter)
+	d.filter("flags" + kb.Enter)
 	d.await("[aria-rowindex='2']", "flags")
 	d.press(kb.End)
 	d.awaitCell("#active-cell", "flags on b: Stuck")
@@ -101,7 +101,7 @@ func (d *dashboardTrial) keepsMarkupAsText() {
 
 	d.do(chromedp.Navigate(d.address("search?kind=roles.rbac.authorization.k8s.io&namespace=" + d.hub.Namespace)))
 	d.await("tbody tr", dashboardMarkup+"a", dashboardMarkup+"b")
-	d.press("/", "IMG @b")
+	d.filter("IMG @b")
 	d.await(".summary", "1 of 2 objects")
 	testbed.Now(d.t, noMarkup)
 	d.hub.Delete("overridepolicy/bad")

@@ -2,6 +2,7 @@ package computed
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,10 +111,16 @@ func standingOf(c *engine.Copy) standing {
 		return s
 	}
 	var status struct {
-		ReadyReplicas int32 `json:"readyReplicas"`
+		Ready   int32  `json:"readyReplicas"`
+		Updated *int32 `json:"updatedReplicas"`
 	}
-	if object.Unmarshal([]byte(c.Seen.Status), &status) == nil {
-		s.ready = max(0, min(status.ReadyReplicas, s.replicas))
+	if object.Unmarshal([]byte(c.Seen.Status), &status) != nil {
+		return s
+	}
+	s.ready = max(0, min(status.Ready, s.replicas))
+	// Old Pods count as ready, which would leave a stalled update unexplained.
+	if status.Updated != nil && *status.Updated < s.replicas {
+		s.message = cmp.Or(s.message, fmt.Sprintf("has updated %d of its %d replicas", *status.Updated, s.replicas))
 	}
 	return s
 }

@@ -35,7 +35,7 @@ func TestCopiesAreGroupedGravestFirst(t *testing.T) {
 		running("d", func(c *engine.Copy) { c.Phase = deliver.Working }),
 		running("e", hold(deliver.Apply, atoll.Paused)),
 		running("f", func(c *engine.Copy) { c.Want.Action, c.Entry.Deselected.Hold = deliver.Delete, "h" }),
-		running("g", func(c *engine.Copy) { c.Behind, c.Seen = true, kind.Observation{Status: `{"readyReplicas":1}`} }),
+		running("g", func(c *engine.Copy) { c.Behind, c.Seen = true, kind.Observation{Status: `{"readyReplicas":1,"updatedReplicas":2}`} }),
 		running("h", func(c *engine.Copy) { c.Away, c.Present = true, false }),
 		running("i", hold(deliver.Apply, "an override failed")),
 		running("j", func(*engine.Copy) {}),
@@ -44,7 +44,7 @@ func TestCopiesAreGroupedGravestFirst(t *testing.T) {
 	want := []v1alpha1.CopyGroup{
 		{State: v1alpha1.CopyStuck, Replicas: 3, Ready: 3, Message: "an override failed", Clusters: []string{"i"}},
 		{State: v1alpha1.CopyUnreachable, Replicas: 3, Clusters: []string{"h"}},
-		{State: v1alpha1.CopyUnhealthy, Replicas: 3, Ready: 1, Clusters: []string{"g"}},
+		{State: v1alpha1.CopyUnhealthy, Replicas: 3, Ready: 1, Message: "has updated 2 of its 3 replicas", Clusters: []string{"g"}},
 		{State: v1alpha1.CopyHeld, Replicas: 3, Ready: 3, Clusters: []string{"f"}},
 		{State: v1alpha1.CopyWaiting, Replicas: 3, Ready: 3, Message: atoll.Paused, Clusters: []string{"e"}},
 		{State: v1alpha1.CopyUpdating, Replicas: 3, Ready: 3, Clusters: []string{"d"}},

@@ -37,13 +37,16 @@ function holdRow(hold) {
         h("dt", "Because"), h("dd", causes.map((cause) => h("p", sentence(cause.message), causes.length > 1 && h("span.muted", ` ${count(cause.objects, "object")}`)))),
         h("dt", "From"), h("dd", clusterChips(clusters)),
         h("dt", "Objects"), h("dd", chips(sources, (source) => h("span.chip", workloadLink(source, title(source))))),
-        h("dt", "Since"), h("dd", moment(metadata.creationTimestamp), h("span.muted", ` · hold ${metadata.name} · undoing the change clears it`)))),
+        h("dt", "Since"), h("dd", moment(metadata.creationTimestamp), h("span.muted", ` · ${metadata.name} · undoing the change clears it`)))),
     action("check", "Approve removal", () => approve(hold), true));
 }
 
 async function approve({ metadata: { name }, objects, clusters }) {
   const body = [h("p", "They will be taken off these clusters:"), clusterChips(clusters), h("p", "This cannot be undone from here.")];
-  if (await ask(`Remove ${count(objects, "object")}?`, body, "Remove them")) {
+  if (!(await ask(`Remove ${count(objects, "object")}?`, body, "Remove them"))) return;
+  if (holds().some((now) => now.metadata.name === name && now.objects > objects)) {
+    ask("The hold has grown", h("p", "Nothing was approved. Look at what it would remove now."));
+  } else {
     attempt(post(`holds/${encodeURIComponent(name)}/approval`), "The removal is approved");
   }
 }

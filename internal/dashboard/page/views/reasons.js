@@ -22,7 +22,7 @@ function clusterReason({ clusters = [], count: all, chosen, field, detail, repli
       unnamed > 0 && h("p.muted", `${count(unnamed, "cluster")} that you may not list`),
       ground(detail, field),
       overrides.length > 0 && h("p.muted", `Overrides: ${overrides.join(", ")}`),
-      waiting && h("p.muted", sentence(waiting))),
+      waiting && h("p.muted", waiting)),
     h("span.muted", replicas != null && count(replicas, "replica") + (all > 1 ? " each" : "")));
 }
 

@@ -46,7 +46,7 @@ function stageBox({ name, phase, requireApproval, clusters = [] }, current) {
     h("div.actions", h("h3", name, requireApproval && h("small", " · by approval")), badge(phase)),
     Array.from(groups, ([state, members]) => [
       h("div.members", clusterChips(members.map((cluster) => cluster.name)), state !== phase && h("small", look(state).word)),
-      members[0].message && h("small", members.length > 1 && `${members[0].name}: `, sentence(members[0].message)),
+      members[0].message && h("small", members.length > 1 && `${members[0].name}: `, members[0].message),
     ]),
     !clusters.length && h("small", "No cluster"));
 }

@@ -63,6 +63,6 @@ function placement(workload) {
   if (!workload?.copies.length) return empty("dash", "No cluster has a copy");
   return h("ul.groups", workload.copies.map((group) =>
     h("li", badge(group.state),
-      h("div", clusterChips(group.clusters), group.message && h("p.muted", sentence(group.message))),
+      h("div", clusterChips(group.clusters), group.message && h("p.muted", group.message)),
       h("span.muted", readiness(group), group.replicas > 0 && group.clusters.length > 1 && " in each"))));
 }
