@@ -3,6 +3,7 @@ package workset
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -82,7 +83,7 @@ func (s *sight) health() (rollout.Health, string) {
 	}
 	find := func(name string) *metav1.Condition { return meta.FindStatusCondition(s.status.Conditions, name) }
 	says := func(name string) string {
-		return name + " is " + string(find(name).Status) + ": " + find(name).Message
+		return name + " is " + string(find(name).Status) + ": " + strings.TrimSuffix(find(name).Message, ".")
 	}
 	switch progressing := find(workv1.WorkProgressing); {
 	case !s.is(workv1.WorkApplied):
