@@ -38,7 +38,7 @@ func TestDivision(t *testing.T) {
 		{name: "Aggregated shrinks to the largest", placement: packed, last: "a2 b6 c4", n: 5, want: "b5"},
 
 		{name: "a cluster that joins gets nothing", placement: equally, last: "a3 b3", n: 6, want: "a3 b3",
-			says: []string{"Chosen: a keeps its 3 of 6 replicas", "NoShare: c is not needed: replicas that are placed do not move by themselves"}},
+			says: []string{"Chosen: a keeps its 3 of 6 replicas: its weight is 1", "NoShare: c is not needed: replicas that are placed do not move by themselves"}},
 		{name: "a cluster that stops matching keeps its share", placement: equally + "clusterAffinity: {labelSelector: {matchLabels: {env: prod}}}", fleet: "a b:env=prod",
 			last: "a3 b3", n: 6, want: "a3 b3", says: []string{"Chosen: a keeps its 3 of 6 replicas until the next division, though it does not match the labels env=prod"}},
 		{name: "an edit divides static weights afresh", placement: equally, last: "a3 b3", n: 6, request: changed, want: "a2 b2 c2"},
