@@ -148,6 +148,27 @@ func TestKeysRotateWithoutAnOutage(t *testing.T) {
 	}
 }
 
+func TestTokenOfANarrowRoleRotatesWithAnAdministrator(t *testing.T) {
+	t.Parallel()
+	// A member with controllers keeps the token in a Secret.
+	hub, m := testbed.NewHub(t), testbed.NewFullMember(t)
+	hub.Join("a", m, "--role", "edit")
+	account, stayed := hubAccount(hub), staysReady(t, hub, "a")
+	before := m.In("atoll-system").Get("serviceaccount/" + account).GetUID()
+
+	joinRefuses(t, hub, "--member-kubeconfig", "rotate", "token", "a")
+	joinRefuses(t, hub, "is not the one that joined", "rotate", "token", "a", "--member-kubeconfig", hub.Kubeconfig)
+	hub.Atoll("rotate", "token", "a", "--member-kubeconfig", m.Kubeconfig)
+	if m.In("atoll-system").Get("serviceaccount/"+account).GetUID() == before {
+		t.Error("the account is the same, so its old tokens are still good")
+	}
+	hub.Apply(propagation("p", configMaps, "a"), configMap("flags", ""))
+	testbed.Eventually(t, m.Has("configmap/flags"), m.Has("clusterrolebinding/"+account, "roleRef.name", "edit"),
+		m.In("atoll-system").Has("secret/"+account, "data.token", hub.In("karmada-cluster").Get("secret/a").Field("data.token")),
+		m.Lacks("clusterrole/"+account+".bridge-base"), m.Lacks("clusterrolebinding/"+account+".bridge"))
+	stayed()
+}
+
 func TestKeysAreSharedByReplicas(t *testing.T) {
 	t.Parallel()
 	etcd := testbed.NewEtcd(t, 1)
