@@ -30,15 +30,19 @@ func (p *pass) dispatch() []Copy {
 
 	// Grow before shrinking: the wanted copies say whether the others may go.
 	purging := p.purging(copies)
-	var stage stage
+	// The order of kinds is each cluster's own, so that a slow one delays no other.
+	stages := map[string]stage{}
 	for _, c := range p.inStages(copies) {
+		stage := stages[c.Cluster]
 		if purging {
 			c.Want.Hold = cmp.Or(c.Want.Hold, holdDirectly)
 		}
 		if !stage.delays(p, c) {
 			p.send(c)
 		}
-		stage.note(c)
+		if stage.note(c); len(p.intent.Handling) > 1 {
+			stages[c.Cluster] = stage
+		}
 	}
 	progress := p.progress(copies)
 	for i := range copies {

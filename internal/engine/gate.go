@@ -34,12 +34,12 @@ func (p *pass) sightings(copies []Copy) map[string]rollout.Sighting {
 }
 
 func (p *pass) sight(cluster string, copies []Copy) rollout.Sighting {
+	if !p.record.Wants(cluster) {
+		return rollout.Sighting{Health: rollout.Failed, Why: "was unhealthy for so long that failover moved it"}
+	}
 	member := p.fleet.peers[cluster].state
 	s := rollout.Sighting{
 		Applied: true, Behind: true, Away: member.Conn == nil && member.Probed, Held: p.whyHeld(cluster), Unchanged: !p.staging.changed.Has(cluster),
-	}
-	if !p.record.Wants(cluster) {
-		return rollout.Sighting{Health: rollout.Failed, Why: "was unhealthy for so long that failover moved it"}
 	}
 	for i := range copies {
 		c := &copies[i]
@@ -52,8 +52,8 @@ func (p *pass) sight(cluster string, copies []Copy) rollout.Sighting {
 		}
 		s.Ahead = s.Ahead || c.ahead
 	}
-	if wanted := slices.DeleteFunc(copies, func(c Copy) bool { return c.Want.Action.Removes() }); p.intent.Judge != nil && s.Applied && len(wanted) > 0 {
-		s.Worsen(p.intent.Judge.Judge(wanted))
+	if p.intent.Judge != nil && s.Applied && len(copies) > 0 {
+		s.Worsen(p.intent.Judge.Judge(copies))
 	}
 	return s
 }

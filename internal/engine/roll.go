@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -27,10 +26,7 @@ func (p *pass) roll(ctx context.Context, outcome *Outcome) error {
 	}
 	result := state.Step(view)
 	for _, r := range p.requests {
-		if r.refusal = r.Check(result.Status); r.refusal == nil && g.strategy == nil {
-			r.refusal = errors.New("the object follows the workloads that need it; steer those")
-		}
-		if r.refusal == nil {
+		if r.refusal = r.Check(result.Status); r.refusal == nil {
 			// What follows from it is for the next pass, which has fresh sightings.
 			result.State = result.State.Steer(r.Request, view.Now)
 		}

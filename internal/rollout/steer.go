@@ -17,12 +17,12 @@ type Request struct {
 // Check returns why a rollout that stands at status cannot do as asked, or nil.
 func (r Request) Check(status *api.RolloutStatus) error {
 	switch {
-	case status.Policy == "":
-		return errors.New("no rollout policy selects the object; steer the workload that it follows, or edit its own strategy")
+	case len(status.Stages) == 0:
+		return errors.New("the object has no stages of its own, and moves with the workloads that need it; steer those")
 	case r.Revision != "" && r.Revision != status.Revision:
 		return fmt.Errorf("the object is at revision %s now, not %s; look at it again", status.Revision, r.Revision)
 	case r.Verb == api.RolloutUndo && status.Revision == status.GoodRevision:
-		return fmt.Errorf("revision %s has passed every stage, and no earlier one is kept; edit the object to go back", status.Revision)
+		return fmt.Errorf("revision %s is the only one kept, since it is the first or has passed every stage; edit the object to go back", status.Revision)
 	case r.Verb != api.RolloutApprove:
 		return nil
 	case status.Phase != api.RolloutAwaitingApproval:
@@ -48,8 +48,13 @@ func (s *State) Steer(r Request, now time.Time) *State {
 		case api.RolloutUndo:
 			next.restart(now)
 			next.Undone = true
-			for cluster := range next.Places {
-				next.Places[cluster] = Place{Revision: next.Good}
+			for cluster, place := range next.Places {
+				// One that has never had its turn has nothing to go back to.
+				if place.Revision != "" || place.Unsure {
+					next.Places[cluster] = Place{Revision: next.Good}
+				} else {
+					next.Places[cluster] = Place{}
+				}
 			}
 		}
 	})
