@@ -48,7 +48,7 @@ spec:
       overriders:
         imageOverrider: [{component: Registry, operator: replace, value: us.registry.example}]
         plaintext: [{operator: replace, path: /spec/template/spec/containers/0/env/0/value, value: USD}]
-    - targetCluster: {labelSelector: {matchLabels: {env: staging}}}
+    - targetCluster: {labelSelector: {matchExpressions: [{key: env, operator: NotIn, values: [prod]}]}}
       overriders:
         plaintext: [{operator: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 512Mi}]
 ---
@@ -60,7 +60,7 @@ spec:
     - {kind: Deployment, name: cart}
     - {kind: Deployment, name: checkout}
   stages:
-    - {name: staging, clusterSelector: {matchLabels: {env: staging}}, deadline: 20s}
+    - {name: staging, clusterSelector: {matchExpressions: [{key: env, operator: NotIn, values: [prod]}]}, deadline: 20s}
     - {name: prod-eu, clusterSelector: {matchLabels: {region: eu}}, soak: 5s}
     - {name: prod-us, requireApproval: true}
 ---
