@@ -80,14 +80,19 @@ func replicaRaise(ctx context.Context, through *testbed.Hub, name string) {
 func (f *replicaFleet) forbidFalling(ctx context.Context, m *testbed.Member) {
 	source := cache.NewListWatchFromClient(m.Client.CoreV1().RESTClient(), "configmaps", m.Namespace, fields.Everything())
 	_, _, changes, _ := watchtools.NewIndexerInformerWatcher(source, &corev1.ConfigMap{})
-	defer context.AfterFunc(ctx, changes.Stop)()
+	defer changes.Stop()
 	seen := map[string]int{}
-	for change := range changes.ResultChan() {
-		o := change.Object.(*corev1.ConfigMap)
-		if n := replicaCount(o); n < seen[o.Name] {
-			f.t.Errorf("a copy of %s has gone back from %d to %d", o.Name, seen[o.Name], n)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case change := <-changes.ResultChan():
+			o := change.Object.(*corev1.ConfigMap)
+			if n := replicaCount(o); n < seen[o.Name] {
+				f.t.Errorf("a copy of %s has gone back from %d to %d", o.Name, seen[o.Name], n)
+			}
+			seen[o.Name] = replicaCount(o)
 		}
-		seen[o.Name] = replicaCount(o)
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 const leaseName = "atoll"
 
 // campaign has the replica lead whenever it is elected. It returns once the
-// replica first leads or knows who does, and fails if its first term cannot begin.
+// replica first leads or knows who does. A lone hub fails if its first term cannot begin; one of several makes way.
 func (r *replica) campaign(ctx context.Context, hub *runningHub) error {
 	settled := make(chan error, 1)
 	settle := func(err error) {
@@ -41,7 +41,9 @@ func (r *replica) campaign(ctx context.Context, hub *runningHub) error {
 		Lead: func(ctx context.Context, won *election.Term) {
 			if err := r.lead(ctx, hub, won, func() { settle(nil) }); err != nil && ctx.Err() == nil {
 				klog.FromContext(ctx).Error(err, "Cannot lead")
-				settle(err)
+				if hub.peers == nil {
+					settle(err)
+				}
 			}
 		},
 	}

@@ -19,13 +19,11 @@ import (
 )
 
 // freshPatience is how long a new leader's caches may lag before it makes way for another.
-const freshPatience = 6 * time.Second
+const freshPatience = 10 * time.Second
 
 // awaitFresh returns once this replica's API server has told its watchers of all up to a revision.
 // Were it behind the last leader's, the engine would put an older template over a newer copy.
 func (r *replica) awaitFresh(ctx context.Context, config *rest.Config, revision int64) error {
-	ctx, cancel := context.WithTimeout(ctx, freshPatience)
-	defer cancel()
 	client, err := metadata.NewForConfig(config)
 	if err != nil {
 		return err
@@ -38,6 +36,8 @@ func (r *replica) awaitFresh(ctx context.Context, config *rest.Config, revision 
 	fresh := metav1.ListOptions{
 		ResourceVersion: strconv.FormatInt(revision, 10), ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan, FieldSelector: "metadata.name=-",
 	}
+	ctx, cancel := context.WithTimeout(ctx, freshPatience)
+	defer cancel()
 	var lists errgroup.Group
 	for _, resource := range resources {
 		lists.Go(func() error {
