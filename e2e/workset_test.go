@@ -107,6 +107,9 @@ func TestSetRollsOutByItsWorksConditions(t *testing.T) {
 	if status := f.Hub.Atoll("rollout", "status", "mwrs/shop"); !strings.Contains(status, "canary") {
 		t.Errorf("atoll rollout status does not name the stage:\n%s", status)
 	}
+	f.Hub.Atoll("rollout", "undo", "mwrs/shop")
+	testbed.Eventually(t, has(f.C, "blue"))
+	f.Hub.Atoll("rollout", "resume", "mwrs/shop")
 	for _, m := range []*testbed.Member{f.C, f.A, f.B} {
 		ends(m, "green", "green")
 	}
