@@ -117,10 +117,10 @@ func message(c *engine.Copy) string {
 	return "removal " + atoll.UnderWay
 }
 
-// health is unknown for a copy of an older manifest, however well that is doing.
+// health is unknown for a copy that lacks the manifest which it is sent, however well it is doing.
 func health(c *engine.Copy) work.Health {
 	switch {
-	case !c.Present || c.Want.Action == deliver.Apply && !c.Current():
+	case !c.Present || c.Want.Action == deliver.Apply && !c.Applied():
 		return work.Unknown
 	case c.Seen.Healthy:
 		return work.Healthy

@@ -74,7 +74,7 @@ func (e *entry) work(c *engine.Copy) *work.Work {
 		Type: work.ConditionApplied, Status: metav1.ConditionTrue, Reason: work.ReasonAppliedSuccessful,
 		Message: cmp.Or(message(c), "The manifest is applied."), LastTransitionTime: metav1.NewTime(e.since),
 	}
-	if !c.Current() {
+	if !c.Applied() {
 		applied.Status, applied.Reason = metav1.ConditionFalse, work.ReasonAppliedFailed
 	}
 	dispatching := metav1.Condition{
