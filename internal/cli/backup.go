@@ -16,7 +16,7 @@ func newBackup() *cobra.Command {
 		Long: `Save all that a new machine needs to take this hub's place: its objects and records as of one moment, and its keys.
 
 Whoever can read the file is the administrator of the hub, and of every member that the hub has a token for.`,
-		Example: `  atoll backup hub-$(date +%F).backup`,
+		Example: "  atoll backup hub.backup\n  atoll backup /var/backups/hub.backup --overwrite",
 		Args:    cobra.ExactArgs(1),
 	}
 	hub := addHubFlags(cmd)

@@ -92,10 +92,15 @@ func (r *fleetReport) write(p *page) {
 	for _, c := range r.Clusters {
 		p.line(c.Name, c.status(), cmp.Or(c.Version, "-"), c.ReadyNodes.String(), c.AppliedCopies.String(), c.Message)
 	}
+	// The pause and the rollouts have tables of their own.
+	told := map[stuckObject]bool{}
+	for i := range r.Rollouts {
+		told[stuckObject{namedRef(r.Rollouts[i].Source), r.Rollouts[i].Status.Message}] = true
+	}
+	pauseTold := r.Recovery != nil && r.Recovery.Resumption != nil
 	var stuck [][]string
 	for _, o := range r.Stuck {
-		// The pause has a table of its own, which says more.
-		if r.Recovery == nil || r.Recovery.Resumption == nil || !isOnlyPaused(o.Message) {
+		if !told[o] && (!pauseTold || !isOnlyPaused(o.Message)) {
 			stuck = append(stuck, []string{o.String(), o.Message})
 		}
 	}

@@ -40,6 +40,8 @@ type store struct {
 	server *grpc.Server
 	pipes  *bufconn.Listener
 	disk   *space.Disk
+	// squeezed says that the store has been defragmented since its alarm was raised.
+	squeezed bool
 	// stopUpkeep returns once that has ended.
 	stopUpkeep func()
 }

@@ -44,7 +44,9 @@ func (s *store) tend(ctx context.Context) error {
 			return fmt.Errorf("compact it: %w", err)
 		}
 	}
-	if before := s.usage(); worthDefragmenting(before) {
+	// etcd counts freed pages only at later writes, so under an alarm the waste cannot be told beforehand.
+	if before := s.usage(); copyFits(before) && (isWasteful(before) || alarmed && !s.squeezed) {
+		s.squeezed = alarmed
 		if err := server.Defragment(); err != nil {
 			return fmt.Errorf("defragment it: %w", err)
 		}
@@ -53,14 +55,20 @@ func (s *store) tend(ctx context.Context) error {
 	if !alarmed || s.usage().Size > storeQuota-leastWaste {
 		return nil
 	}
+	s.squeezed = false
 	_, err := server.Alarm(ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_DEACTIVATE, MemberID: uint64(server.MemberID()), Alarm: pb.AlarmType_NOSPACE})
 	return err
 }
 
-// worthDefragmenting waits until half of the file is waste, unless space is short. The copy must fit beside the original.
-func worthDefragmenting(u space.Usage) bool {
-	waste, fits := u.Size-u.Used, u.Free == nil || *u.Free > u.Used+u.Used/4+space.Reserve/2
-	return waste >= leastWaste && (waste >= u.Used || u.Full) && fits
+// isWasteful waits until half of the file is waste, unless space is short.
+func isWasteful(u space.Usage) bool {
+	waste := u.Size - u.Used
+	return waste >= leastWaste && (waste >= u.Used || u.Full)
+}
+
+// copyFits reports whether the disk has room for a defragmented file beside the original.
+func copyFits(u space.Usage) bool {
+	return u.Free == nil || *u.Free > u.Used+u.Used/4+space.Reserve/2
 }
 
 func (s *store) alarmed() bool {

@@ -55,7 +55,7 @@ func TestARestoreOutranksAnyTermAndOutlastsTheAgent(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(restarted.stop)
+		t.Cleanup(func() { restarted.stop() })
 		old := leaderAt(t, restarted, Epoch{Term: 99})
 		old.Set(wantOf("flags", "1"), deliver.Past{}, queue.Routine)
 		expectStored(t, restarted, nil)

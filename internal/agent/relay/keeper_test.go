@@ -32,7 +32,7 @@ func idleKeeper(t *testing.T) *Keeper {
 	k := &Keeper{store: store, changed: newBacklog(), stop: func() {}, service: service{Hub: hello{Mark: "m", Cluster: "uid"}}}
 	k.start("m")
 	k.working = true
-	t.Cleanup(k.stop)
+	t.Cleanup(func() { k.stop() })
 	return k
 }
 
