@@ -40,7 +40,10 @@ func newServices() feature {
 func (c *clusterSet) start(ctx context.Context, hub *runningHub) error {
 	client, err := mirror.NewClient(hub.config)
 	if err == nil {
-		c.api, err = services.Serve(ctx, services.Options{Hub: client, Renderer: hub.renderer, Recheck: hub.fleet.Recheck, Pause: hub.pause})
+		err = persist(ctx, func() (err error) {
+			c.api, err = services.Serve(ctx, services.Options{Hub: client, Renderer: hub.renderer, Recheck: hub.fleet.Recheck, Pause: hub.pause})
+			return err
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("start the cluster set: %w", err)

@@ -10,9 +10,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/storage"
+	etcdfeature "k8s.io/apiserver/pkg/storage/feature"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	aggregator "k8s.io/kube-aggregator/pkg/client/clientset_generated/clientset/typed/apiregistration/v1"
 
 	"atoll.dev/atoll/api/atoll"
@@ -24,6 +27,10 @@ const freshPatience = 10 * time.Second
 // awaitFresh returns once this replica's API server has told its watchers of all up to a revision.
 // Were it behind the last leader's, the engine would put an older template over a newer copy.
 func (r *replica) awaitFresh(ctx context.Context, config *rest.Config, revision int64) error {
+	if !etcdfeature.DefaultFeatureSupportChecker.Supports(storage.RequestWatchProgress) {
+		klog.FromContext(ctx).Info("This etcd cannot tell a new leader whether its caches are fresh; upgrade it to 3.5.13 or later")
+		return nil
+	}
 	client, err := metadata.NewForConfig(config)
 	if err != nil {
 		return err

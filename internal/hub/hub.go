@@ -89,8 +89,11 @@ func Run(ctx context.Context, options Options) error {
 func (r *replica) run(ctx context.Context, plane *controlplane.Plane, ready func() error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	hub, err := r.newRunningHub(ctx, plane)
-	if err != nil {
+	var hub *runningHub
+	if err := persist(ctx, func() (err error) {
+		hub, err = r.newRunningHub(ctx, plane)
+		return err
+	}); err != nil {
 		return err
 	}
 	defer func() { stop(); hub.tasks.Wait() }()

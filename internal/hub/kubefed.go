@@ -46,10 +46,10 @@ func (k *kubeFedPlane) start(ctx context.Context, hub *runningHub) error {
 		return err
 	}
 	k.types.Store(types)
-	if err := kubefed.Reserve(ctx, client, k.namespace, k.confined); err != nil {
+	if err := persist(ctx, func() error { return kubefed.Reserve(ctx, client, k.namespace, k.confined) }); err != nil {
 		return err
 	}
-	if err := types.Start(ctx); err != nil {
+	if err := persist(ctx, func() error { return types.Start(ctx) }); err != nil {
 		return fmt.Errorf("serve the federated kinds: %w", err)
 	}
 	return nil
