@@ -73,7 +73,9 @@ addEventListener("hashchange", async () => {
 });
 addEventListener("keydown", (event) => {
   typed = true;
-  if (event.key.startsWith("Arrow")) offerGrid();
+  if (!event.key.startsWith("Arrow") || document.activeElement !== main) return;
+  offerGrid();
+  if (document.activeElement !== main) event.preventDefault();
 });
 listenForShortcuts();
 follow();
