@@ -35,7 +35,9 @@ func TestCopiesAreGroupedGravestFirst(t *testing.T) {
 		running("d", func(c *engine.Copy) { c.Phase = deliver.Working }),
 		running("e", hold(deliver.Apply, atoll.Paused)),
 		running("f", func(c *engine.Copy) { c.Want.Action, c.Entry.Deselected.Hold = deliver.Delete, "h" }),
-		running("g", func(c *engine.Copy) { c.Behind, c.Seen = true, kind.Observation{Status: `{"readyReplicas":1,"updatedReplicas":2}`} }),
+		running("g", func(c *engine.Copy) {
+			c.Behind, c.Seen = true, kind.Observation{Status: `{"readyReplicas":1,"updatedReplicas":2}`}
+		}),
 		running("h", func(c *engine.Copy) { c.Away, c.Present = true, false }),
 		running("i", hold(deliver.Apply, "an override failed")),
 		running("j", func(*engine.Copy) {}),
