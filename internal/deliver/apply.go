@@ -116,7 +116,7 @@ func (a *attempt) repair(ctx context.Context, live, want object.Tree) error {
 	merged := merge.Merge(live, spare(live, want, spared), merge.Repair)
 	patch := merge.Patch(live, a.how.unset(merged.Tree))
 	if patch == nil {
-		a.settled = &a.live.Meta
+		a.settled = new(a.live.Meta)
 		return nil
 	}
 	rival := "someone"
@@ -142,7 +142,7 @@ func (a *attempt) repair(ctx context.Context, live, want object.Tree) error {
 
 func (a *attempt) send(ctx context.Context, patch []merge.Operation) error {
 	if patch == nil {
-		a.uid, a.settled = a.live.UID, &a.live.Meta
+		a.uid, a.settled = a.live.UID, new(a.live.Meta)
 		return nil
 	}
 	reply, err := a.patch(ctx, patch)
@@ -154,7 +154,7 @@ func (a *attempt) send(ctx context.Context, patch []merge.Operation) error {
 
 // settle accepts whatever the member made of a write, so that a webhook cannot start a fight.
 func (a *attempt) settle(reply mirror.Reply) {
-	a.uid, a.settled, a.warning = reply.UID, &reply.Meta, ""
+	a.uid, a.settled, a.warning = reply.UID, new(reply.Meta), ""
 	dropped := slices.DeleteFunc(reply.Warnings, func(warning string) bool { return !strings.HasPrefix(warning, "unknown field ") })
 	if len(dropped) > 0 {
 		a.warning = phrase.Quote("the member dropped what it does not know: " + phrase.List(dropped))

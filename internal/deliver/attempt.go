@@ -28,7 +28,7 @@ type memory struct {
 	unsent bool
 	// removed says that the member accepted a delete or a release of the copy.
 	removed bool
-	// settled is the copy as it was when it last matched its manifest.
+	// settled is the copy as it was when it last matched its manifest. It must not point into an Object, and keep its JSON.
 	settled *object.Meta
 	// method is the one under which it did.
 	method *Method
@@ -42,9 +42,9 @@ type memory struct {
 	// it asks for another now while an autoscaler has the field.
 	replicas  *int64
 	contested bool
-	failure   failure
+	failure   *failure
 	fight     fight
-	clearance clearance
+	clearance *clearance
 	// shown is the last Report.Live, which was read as shownAs.
 	shown   *object.Object
 	shownAs object.Resource
@@ -112,7 +112,7 @@ func (a *attempt) run(ctx context.Context) result {
 func (a *attempt) seeOff() {
 	gone, _ := a.departed.LoadAndDelete(a.Key())
 	if last, ok := gone.(*object.Object); ok && last.UID == a.uid && a.Action == Apply {
-		if seen := a.Rules.Observe(last); seen.Finished {
+		if seen := a.Rules.Observe(last.Unpacked()); seen.Finished {
 			a.final = seen
 		}
 		a.seenOff = last.UID

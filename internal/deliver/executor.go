@@ -31,7 +31,7 @@ type clearance struct {
 // authorize asks the member whether the executor could carry out the want itself.
 // A release needs no consent, since it only takes the hub's own marks off.
 func (a *attempt) authorize(ctx context.Context) error {
-	if a.Executor == "" || a.clearance.want == a.Want && a.now.Before(a.clearance.until) {
+	if a.Executor == "" || a.clearance != nil && a.clearance.want == a.Want && a.now.Before(a.clearance.until) {
 		return nil
 	}
 	for _, verb := range a.verbs() {
@@ -44,7 +44,7 @@ func (a *attempt) authorize(ctx context.Context) error {
 			return err
 		}
 	}
-	a.clearance = clearance{a.Want, a.now.Add(clearanceLife)}
+	a.clearance = &clearance{a.Want, a.now.Add(clearanceLife)}
 	return nil
 }
 

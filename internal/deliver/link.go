@@ -4,10 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"atoll.dev/atoll/api/atoll"
+	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
@@ -64,10 +66,11 @@ func (d *Deliverer) watch(client mirror.Client, s scope) *watch {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &watch{keys: sets.Set[object.Key]{}, stop: stop}
 	w.mirror = &mirror.Mirror{
-		Client:    client,
-		Resource:  s.Resource,
-		Namespace: s.Namespace,
-		Name:      s.Name,
+		Client:     client,
+		Resource:   s.Resource,
+		Namespace:  s.Namespace,
+		Name:       s.Name,
+		Dictionary: dictionaryOf(s.Resource),
 		Changed: func(before, after *object.Object) {
 			if after == nil {
 				after = before
@@ -94,6 +97,18 @@ func (d *Deliverer) watch(client mirror.Client, s scope) *watch {
 	}
 	go w.mirror.Run(ctx)
 	return w
+}
+
+// dictionaries are by resource, and shared by all members.
+var dictionaries sync.Map
+
+// dictionaryOf has none for Secrets, since a dictionary outlasts the object that it is made from.
+func dictionaryOf(resource object.Resource) *object.Dictionary {
+	if resource.GroupKind() == kind.Secret {
+		return nil
+	}
+	dictionary, _ := dictionaries.LoadOrStore(resource, &object.Dictionary{})
+	return dictionary.(*object.Dictionary)
 }
 
 func (l *link) add(want *Want) {

@@ -57,6 +57,9 @@ type failure struct {
 
 // stands reports whether a write would only repeat one that was just rejected.
 func (f *failure) stands(a *attempt) bool {
+	if f == nil {
+		return false
+	}
 	same := f.live == a.live || f.live != nil && a.live != nil && f.live.SameContent(&a.live.Meta)
 	return f.err != nil && f.want == a.Want && same && a.now.Before(f.retryAt)
 }
@@ -64,7 +67,7 @@ func (f *failure) stands(a *attempt) bool {
 // judge turns the end of an attempt into a report and a time to try again.
 func (a *attempt) judge(err error) result {
 	if err == nil {
-		a.failure = failure{}
+		a.failure = nil
 		return result{report: Report{Phase: Done, Message: a.warning}}
 	}
 	r := result{report: Report{Phase: Stuck, Message: a.explain(err)}}
@@ -83,10 +86,10 @@ func (a *attempt) judge(err error) result {
 	ownWords := isWaiting || isRefused || r.lacksContainer
 	r.recheck = !ownWords && !answered || apierrors.IsUnauthorized(err)
 
-	f := &a.failure
-	if f.want != a.Want {
-		*f = failure{want: a.Want, since: a.now}
+	if a.failure == nil || a.failure.want != a.Want {
+		a.failure = &failure{want: a.Want, since: a.now}
 	}
+	f := a.failure
 	if a.wrote || !a.now.Before(f.retryAt) {
 		most := lastRetry
 		if apierrors.IsInvalid(err) {

@@ -65,6 +65,7 @@ func Run(ctx context.Context, options Options) error {
 		controlplane.MuteLibraries()
 		stopClients()
 	})()
+	go paceCollector(clientCtx)
 	planeErr := make(chan error, 1)
 	go func() {
 		planeErr <- plane.Wait()
@@ -90,7 +91,7 @@ func (r *replica) run(ctx context.Context, plane *controlplane.Plane, ready func
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var hub *runningHub
-	if err := persist(ctx, func() (err error) {
+	if err := controlplane.Persist(ctx, func() (err error) {
 		hub, err = r.newRunningHub(ctx, plane)
 		return err
 	}); err != nil {
@@ -108,8 +109,7 @@ func (r *replica) run(ctx context.Context, plane *controlplane.Plane, ready func
 	}
 	// Starting leaves much garbage, which an idle process would keep for minutes.
 	debug.FreeOSMemory()
-	<-ctx.Done()
-	return nil
+	return hub.watchStore(ctx)
 }
 
 func removeStale(path string) error {

@@ -38,6 +38,8 @@ type Mirror struct {
 	Changed func(before, after *object.Object)
 	// Sight hears when the mirror gains (nil) or loses sight of the server, outside the lock.
 	Sight func(error)
+	// Dictionary, if set, packs the objects. Get unpacks them; Changed and Each see them packed.
+	Dictionary *object.Dictionary
 
 	// under is the live mirror beneath one of a Draft, whose objects are then only those written, with nil for the removed.
 	under *Mirror
@@ -55,7 +57,7 @@ func (m *Mirror) Get(namespace, name string) (*object.Object, error) {
 	if err := m.err(); err != nil {
 		return nil, err
 	}
-	return m.lookup(types.NamespacedName{Namespace: namespace, Name: name}), nil
+	return m.lookup(types.NamespacedName{Namespace: namespace, Name: name}).Unpacked(), nil
 }
 
 func (m *Mirror) lookup(name types.NamespacedName) *object.Object {
@@ -167,7 +169,7 @@ func expired(err error) bool {
 func (m *Mirror) list(ctx context.Context) error {
 	listed := map[types.NamespacedName]*object.Object{}
 	version, err := m.Client.list(ctx, m.selection(), func(item *object.Object) error {
-		listed[nameOf(item)] = item
+		listed[nameOf(item)] = m.pack(item)
 		return nil
 	})
 	if err != nil {
@@ -213,9 +215,17 @@ func (m *Mirror) apply(kind watch.EventType, item *object.Object) {
 func (m *Mirror) put(item *object.Object) {
 	before := m.objects[nameOf(item)]
 	if before == nil || !atLeast(before.ResourceVersion, item.ResourceVersion) {
+		item = m.pack(item)
 		m.objects[nameOf(item)] = item
 		m.Changed(before, item)
 	}
+}
+
+func (m *Mirror) pack(item *object.Object) *object.Object {
+	if m.Dictionary == nil {
+		return item
+	}
+	return m.Dictionary.Pack(item)
 }
 
 func (m *Mirror) see(err error) {

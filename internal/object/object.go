@@ -18,6 +18,10 @@ type Object struct {
 	Meta
 	// JSON is the whole object. An item of a list may lack apiVersion and kind.
 	JSON []byte
+
+	// packed takes the place of JSON if there is a dictionary.
+	packed     []byte
+	dictionary *Dictionary
 }
 
 // Meta is the part of an object's metadata that is kept decoded.

@@ -29,3 +29,19 @@ func TestEveryObjectKeepsItsOwnLabels(t *testing.T) {
 		}
 	})
 }
+
+func TestPackingLosesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var dictionary Dictionary
+		var sent, packed []*Object
+		for _, data := range rapid.SliceOfN(rapid.SliceOfN(rapid.ByteRange('a', 'd'), 2, 300), 1, 5).Draw(t, "objects") {
+			o := &Object{Meta: Meta{Name: string(data[:2])}, JSON: data}
+			sent, packed = append(sent, o), append(packed, dictionary.Pack(o))
+		}
+		for i, want := range sent {
+			if got := packed[i].Unpacked(); got.Name != want.Name || string(got.JSON) != string(want.JSON) {
+				t.Fatalf("%s came back as %s", want.JSON, got.JSON)
+			}
+		}
+	})
+}

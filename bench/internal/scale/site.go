@@ -82,7 +82,7 @@ func (s *site) defineKinds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.members.CopyAPIs(ctx, s.hub.Typed.Discovery().RESTClient(), "karmada.io", "kubefed.io", "open-cluster-management.io", "atoll.dev", "x-k8s.io")
+	return s.members.CopyAPIs(ctx, s.hub.Typed.Discovery().RESTClient(), "karmada.io", "kubefed.io", "open-cluster-management.io", "atoll.dev")
 }
 
 // join returns once the hub has put the workloads' Namespace on every member.

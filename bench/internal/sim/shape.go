@@ -64,10 +64,15 @@ func newShape(namespace string, tree object.Tree) (s *shape, err error) {
 		}
 	}
 
+	if tree["kind"] == "CustomResourceDefinition" {
+		tree["status"] = object.Tree{"conditions": []any{object.Tree{"type": "Established", "status": "True"}}}
+	}
+
 	kept := only(meta, "labels", "annotations")
 	owned := maps.Clone(tree)
 	delete(owned, "apiVersion")
 	delete(owned, "kind")
+	delete(owned, "status")
 	owned["metadata"] = kept
 	kept["managedFields"] = []any{object.Tree{
 		"manager": atoll.FieldManager, "operation": "Update", "apiVersion": tree["apiVersion"], "fieldsType": "FieldsV1", "fieldsV1": fieldsOf(owned),

@@ -7,9 +7,6 @@ package item
 import (
 	"cmp"
 	"strings"
-	"sync"
-
-	"github.com/klauspost/compress/s2"
 
 	"atoll.dev/atoll/internal/object"
 )
@@ -29,8 +26,7 @@ type Kind struct {
 	fields []field
 	paths  *pathTree
 
-	learn      sync.Once
-	dictionary *s2.Dict
+	dictionary object.Dictionary
 }
 
 // NewKind returns the Kind of a resource. Its names must need no escaping in JSON.
@@ -40,16 +36,6 @@ func NewKind(resource Resource) *Kind {
 		Resource: resource, fields: fields, paths: newPathTree(fields),
 		head: `{"kind":"` + resource.Kind + `","apiVersion":"` + resource.APIVersion() + `","metadata":`,
 	}
-}
-
-// pack compresses data into scratch. The first object becomes the dictionary, since
-// objects of a kind repeat one another far more than themselves.
-func (k *Kind) pack(scratch, data []byte) []byte {
-	k.learn.Do(func() {
-		const padding = `,"creationTimestamp":"` // A dictionary has a least size.
-		k.dictionary = s2.MakeDict(append([]byte(padding), data[:min(len(data), s2.MaxDictSize/2)]...), nil)
-	})
-	return k.dictionary.Encode(scratch, data)
 }
 
 // Key locates an item in the fleet.

@@ -130,7 +130,7 @@ func (p *Parser) item() *Item {
 	rest = append(append(rest, p.metadata...), '}')
 	i.metadataSize = int32(len(rest))
 	rest = append(append(rest, p.body...), '}')
-	p.packed = p.kind.pack(p.packed, rest)
+	p.packed = p.kind.dictionary.Encode(p.packed, rest)
 	i.size, i.packed = int32(len(rest)), slices.Clone(p.packed)
 
 	// All the text shares one allocation.

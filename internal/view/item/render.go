@@ -71,9 +71,7 @@ func appendMap(out []byte, opening string, marked bool, key, value string, more 
 
 func (i *Item) unpack(out []byte) []byte {
 	out = slices.Grow(out, int(i.size))
-	if _, err := i.kind.dictionary.Decode(out[len(out):], i.packed); err != nil {
-		panic(err) // It was packed in this process.
-	}
+	i.kind.dictionary.Decode(out[len(out):], i.packed)
 	return out[:len(out)+int(i.size)]
 }
 
