@@ -116,18 +116,10 @@ type backend struct {
 
 func (p *Plane) openBackend(ctx context.Context, config Config, dir *dataDir) (_ backend, err error) {
 	if config.Etcd.Outside() {
-		client, err := config.Etcd.Dial(ctx)
-		if err != nil {
-			return backend{}, err
-		}
-		if err := followRestore(ctx, client, config.Etcd.Servers); err != nil {
-			_ = client.Close()
-			return backend{}, err
-		}
-		return backend{client: client, transport: config.Etcd.transport(), close: func() { _ = client.Close() }}, nil
+		return openOutside(ctx, config.Etcd)
 	}
 	if p.store, err = startStore(dir.path(storeFolder), config.NoFsync); err != nil {
 		return backend{}, err
 	}
-	return backend{client: p.store.client, transport: p.store.transport(), failed: p.store.failed(), close: p.store.close}, nil
+	return backend{client: p.store.client, transport: p.store.pipes.transport(), failed: p.store.failed(), close: p.store.close}, nil
 }

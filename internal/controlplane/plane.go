@@ -118,7 +118,10 @@ func (p *Plane) run(ctx context.Context, config Config, ready chan<- struct{}) e
 		return err
 	}
 	defer p.backend.close()
-	if p.keys, err = keyring.Open(ctx, p.backend.client, rootKey, config.Security.Lifetimes); err != nil {
+	if err := Persist(ctx, func() (err error) {
+		p.keys, err = keyring.Open(ctx, p.backend.client, rootKey, config.Security.Lifetimes)
+		return err
+	}); err != nil {
 		return err
 	}
 	defer p.followKeys(ctx)()

@@ -2,10 +2,8 @@ package controlplane
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"path/filepath"
 	"sync"
 	"time"
@@ -15,21 +13,12 @@ import (
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
 	"go.etcd.io/etcd/server/v3/proxy/grpcproxy/adapter"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/test/bufconn"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/apiserver/pkg/server/egressselector"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
 
 	"atoll.dev/atoll/internal/controlplane/space"
 )
 
-const (
-	storeQuota = 8 << 30 // the most that etcd recommends
-	// pipeSize is small because the API server opens a connection for each resource.
-	pipeSize = 16 << 10
-)
+// storeQuota is the most that etcd recommends.
+const storeQuota = 8 << 30
 
 var errStoreStopped = errors.New("the store stopped by itself; see the log above for the cause")
 
@@ -37,8 +26,7 @@ var errStoreStopped = errors.New("the store stopped by itself; see the log above
 type store struct {
 	etcd   *embed.Etcd
 	client *clientv3.Client
-	server *grpc.Server
-	pipes  *bufconn.Listener
+	pipes  pipes
 	disk   *space.Disk
 	// squeezed says that the store has been defragmented since its alarm was raised.
 	squeezed bool
@@ -64,21 +52,17 @@ func startStore(folder string, noFsync bool) (*store, error) {
 	// A first start counts as done from here on, so the new member must be on disk.
 	etcd.Server.Backend().ForceCommit()
 
-	// By default gRPC hangs up on clients that ping as often as the API server's do.
-	pings := grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: embed.DefaultGRPCKeepAliveMinTime})
 	s := &store{
 		etcd:   etcd,
 		client: v3client.New(etcd.Server),
-		server: v3rpc.Server(etcd.Server, nil, disk.Intercept, pings),
 		disk:   disk,
-		pipes:  bufconn.Listen(pipeSize),
+		pipes:  servePipes(v3rpc.Server(etcd.Server, nil, disk.Intercept, allowPings)),
 	}
 	s.client.KV = clientv3.NewKVFromKVClient(adapter.KvServerToKvClient(disk.Guard(v3rpc.NewQuotaKVServer(etcd.Server))), s.client)
 	ctx, stop := context.WithCancel(context.Background())
 	var upkeep sync.WaitGroup
 	upkeep.Go(func() { s.keepUp(ctx) })
 	s.stopUpkeep = func() { stop(); upkeep.Wait() }
-	go s.server.Serve(s.pipes) //nolint:errcheck // Pipes fail only by being closed.
 	return s, nil
 }
 
@@ -97,21 +81,11 @@ func storeConfig(folder string, noFsync bool) *embed.Config {
 	return config
 }
 
-// transport leads the API server's etcd clients to the store.
-func (s *store) transport() storagebackend.TransportConfig {
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return s.pipes.DialContext(ctx) }
-	return storagebackend.TransportConfig{
-		// Never resolved. Kubernetes keeps one compactor for each name, across the whole process.
-		ServerList:   []string{"http://" + rand.Text() + ".invalid"},
-		EgressLookup: func(egressselector.NetworkContext) (utilnet.DialFunc, error) { return dial, nil },
-	}
-}
-
 func (s *store) failed() <-chan struct{} { return s.etcd.Server.StopNotify() }
 
 func (s *store) close() {
 	s.stopUpkeep()
 	_ = s.client.Close() // It reports only that its context has ended.
-	s.server.Stop()
+	s.pipes.close()
 	s.etcd.Close()
 }

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
-	_ "unsafe" // for go:linkname
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.etcd.io/etcd/client/v3/kubernetes"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"google.golang.org/grpc"
 
 	"atoll.dev/atoll/internal/controlplane/shift"
 )
@@ -22,39 +19,57 @@ const (
 	shiftKey     = "atoll_revision_shift"
 )
 
-// newStoreClient makes the API server's etcd clients, and Kubernetes has no hook for them.
-//
-//go:linkname newStoreClient k8s.io/apiserver/pkg/storage/storagebackend/factory.newETCD3Client
-var newStoreClient func(storagebackend.TransportConfig) (*kubernetes.Client, error)
-
-// followRestore refuses an outside etcd that is half restored. On one that was restored in
-// full, it shifts the revisions that the given client sees, and all that the API server will make.
-func followRestore(ctx context.Context, client *clientv3.Client, servers []string) error {
-	found, err := client.Txn(ctx).Then(clientv3.OpGet(restoringKey), clientv3.OpGet(shiftKey)).Commit()
+// openOutside refuses an etcd that is half restored, and reaches one that was restored in full through a relay.
+func openOutside(ctx context.Context, etcd Etcd) (backend, error) {
+	direct, err := etcd.Dial(ctx)
 	if err != nil {
-		return fmt.Errorf("read etcd: %w", err)
+		return backend{}, err
+	}
+	hangUp := func() { _ = direct.Close() } // It reports only that its context has ended.
+	var by shift.Offset
+	if err := Persist(ctx, func() (err error) {
+		by, err = readShift(ctx, direct)
+		return err
+	}); err != nil {
+		hangUp()
+		return backend{}, err
+	}
+	if by == 0 {
+		return backend{client: direct, transport: etcd.transport(), close: hangUp}, nil
+	}
+
+	relay := servePipes(grpc.NewServer(by.Relay(direct.ActiveConnection()), allowPings))
+	client, err := clientv3.New(clientv3.Config{
+		Endpoints: []string{relay.url}, DialOptions: []grpc.DialOption{grpc.WithContextDialer(relay.dial)}, Logger: storeLogger(),
+	})
+	if err != nil {
+		relay.close()
+		hangUp()
+		return backend{}, fmt.Errorf("make a client of etcd: %w", err)
+	}
+	return backend{client: client, transport: relay.transport(), close: func() { _ = client.Close(); relay.close(); hangUp() }}, nil
+}
+
+// readShift returns zero for an etcd that was never restored into.
+func readShift(ctx context.Context, store clientv3.KV) (shift.Offset, error) {
+	ctx, cancel := context.WithTimeout(ctx, etcdWait)
+	defer cancel()
+	found, err := store.Txn(ctx).Then(clientv3.OpGet(restoringKey), clientv3.OpGet(shiftKey)).Commit()
+	if err != nil {
+		return 0, fmt.Errorf("read etcd: %w", err)
 	}
 	restoring, shifted := found.Responses[0].GetResponseRange().Kvs, found.Responses[1].GetResponseRange().Kvs
 	if len(restoring) > 0 {
-		return errors.New("a restore into this etcd is under way or was cut short; wait for it, or empty the etcd and restore again")
+		return 0, errors.New("a restore into this etcd is under way or was cut short; wait for it, or empty the etcd and restore again")
 	}
 	if len(shifted) == 0 {
-		return nil
+		return 0, nil
 	}
 	by, err := strconv.ParseInt(string(shifted[0].Value), 10, 64)
 	if err != nil {
-		return fmt.Errorf("the key %s in etcd is damaged; restore a backup", shiftKey)
+		return 0, fmt.Errorf("the key %s in etcd is damaged; restore a backup", shiftKey)
 	}
-	shift.Offset(by).Apply(client)
-	plain := newStoreClient
-	newStoreClient = func(config storagebackend.TransportConfig) (*kubernetes.Client, error) {
-		made, err := plain(config)
-		if err == nil && slices.Equal(config.ServerList, servers) {
-			shift.Offset(by).Apply(made.Client)
-		}
-		return made, err
-	}
-	return nil
+	return shift.Offset(by), nil
 }
 
 // restoreOutside fills an empty etcd. No plane starts on it until that is done.
@@ -96,10 +111,7 @@ func restoreOutside(ctx context.Context, etcd Etcd, contents Contents) (err erro
 func undoRestore(ctx context.Context, client *clientv3.Client) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
-	_, err := client.Txn(ctx).Then(
-		clientv3.OpDelete("/registry/", clientv3.WithPrefix()), clientv3.OpDelete("/atoll/", clientv3.WithPrefix()),
-		clientv3.OpDelete(shiftKey), clientv3.OpDelete(restoringKey),
-	).Commit()
+	_, err := client.Txn(ctx).Then(clientv3.OpDelete("/", clientv3.WithPrefix()), clientv3.OpDelete(shiftKey), clientv3.OpDelete(restoringKey)).Commit()
 	if err != nil {
 		return errors.New("what was written is still in etcd; delete every key before the next try")
 	}

@@ -72,4 +72,7 @@ func TestARestoreThatFailsOrIsKilledLeavesNothingThatStarts(t *testing.T) {
 	if check(t, Restore(t.Context(), killed, Etcd{}, contents)); revision != 1001 {
 		t.Errorf("the first write has revision %d, want 1001", revision)
 	}
+	if err := Restore(t.Context(), killed, Etcd{}, contents); err == nil || !strings.Contains(err.Error(), "holds a hub") {
+		t.Errorf("restoring over a hub gives %v", err)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
+	"atoll.dev/atoll/internal/controlplane"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/services"
 )
@@ -40,7 +41,7 @@ func newServices() feature {
 func (c *clusterSet) start(ctx context.Context, hub *runningHub) error {
 	client, err := mirror.NewClient(hub.config)
 	if err == nil {
-		err = persist(ctx, func() (err error) {
+		err = controlplane.Persist(ctx, func() (err error) {
 			c.api, err = services.Serve(ctx, services.Options{Hub: client, Renderer: hub.renderer, Recheck: hub.fleet.Recheck, Pause: hub.pause})
 			return err
 		})

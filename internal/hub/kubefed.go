@@ -13,6 +13,7 @@ import (
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/kubefed/core"
+	"atoll.dev/atoll/internal/controlplane"
 	"atoll.dev/atoll/internal/kubefed"
 )
 
@@ -46,10 +47,10 @@ func (k *kubeFedPlane) start(ctx context.Context, hub *runningHub) error {
 		return err
 	}
 	k.types.Store(types)
-	if err := persist(ctx, func() error { return kubefed.Reserve(ctx, client, k.namespace, k.confined) }); err != nil {
+	if err := controlplane.Persist(ctx, func() error { return kubefed.Reserve(ctx, client, k.namespace, k.confined) }); err != nil {
 		return err
 	}
-	if err := persist(ctx, func() error { return types.Start(ctx) }); err != nil {
+	if err := controlplane.Persist(ctx, func() error { return types.Start(ctx) }); err != nil {
 		return fmt.Errorf("serve the federated kinds: %w", err)
 	}
 	return nil

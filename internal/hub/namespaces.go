@@ -17,14 +17,18 @@ import (
 // but is ready without waiting for it.
 var systemNamespaces = []string{metav1.NamespaceDefault, "karmada-system", cluster.CredentialNamespace}
 
+// createNamespaces looks first, since a webhook or a policy of the users' may refuse even a create that would change nothing.
 func createNamespaces(ctx context.Context, config *rest.Config) error {
 	client, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return err
 	}
 	for _, name := range systemNamespaces {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		if _, err := client.Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		_, err := client.Namespaces().Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			_, err = client.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		}
+		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("create namespace %s: %w", name, err)
 		}
 	}

@@ -98,7 +98,7 @@ func (r *replica) start(ctx context.Context, hub *runningHub) error {
 			return err
 		}
 	}
-	if err := persist(ctx, func() error { return createNamespaces(ctx, hub.plane.Client(controllerUser)) }); err != nil {
+	if err := controlplane.Persist(ctx, func() error { return createNamespaces(ctx, hub.plane.Client(controllerUser)) }); err != nil {
 		return err
 	}
 	hub.fleet, err = member.NewFleet(hub.config, member.Options{

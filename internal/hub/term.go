@@ -43,6 +43,9 @@ func (r *replica) lead(ctx context.Context, hub *runningHub, won *election.Term,
 	defer r.leader.set(nil)
 
 	if hub.peers != nil {
+		if err := hub.checkStore(ctx); err != nil {
+			return err
+		}
 		if err := r.awaitFresh(ctx, hub.config, won.Revision); err != nil {
 			return err
 		}
