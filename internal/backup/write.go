@@ -21,18 +21,22 @@ const (
 	pageSize = 500
 )
 
-// Write writes a backup of the store as it is now. That must end before the store is compacted past it.
+// Write writes a backup of the store as it is now, however slowly w takes it.
 func Write(ctx context.Context, w io.Writer, store clientv3.KV, rootKey []byte) error {
-	restore, err := pause.Read(ctx, store)
+	return write(ctx, w, &history{store: store, every: keepEvery, kept: time.Now()}, rootKey)
+}
+
+func write(ctx context.Context, w io.Writer, h *history, rootKey []byte) error {
+	restore, err := pause.Read(ctx, h.store)
 	if err != nil {
 		return err
 	}
-	now, err := store.Get(ctx, root)
+	now, err := h.store.Get(ctx, root)
 	if err != nil {
 		return fmt.Errorf("read the store: %w", err)
 	}
 	header := Header{Release: version.Get(), Taken: time.Now().UTC(), Revision: now.Header.Revision, Epoch: restore.Epoch, RootKey: rootKey}
-	return encode(w, header, func(visit func(key, value []byte) error) error { return dump(ctx, store, header.Revision, visit) })
+	return encode(w, header, func(visit func(key, value []byte) error) error { return h.dump(ctx, header.Revision, visit) })
 }
 
 func encode(w io.Writer, header Header, each func(visit func(key, value []byte) error) error) error {
@@ -61,9 +65,9 @@ func encode(w io.Writer, header Header, each func(visit func(key, value []byte) 
 
 // dump leaves out the keys that have a lease. They are Events and the claims of running
 // processes, and without their leases they would never go.
-func dump(ctx context.Context, store clientv3.KV, revision int64, visit func(key, value []byte) error) error {
+func (h *history) dump(ctx context.Context, revision int64, visit func(key, value []byte) error) error {
 	for from := root; ; {
-		page, err := store.Get(ctx, from, clientv3.WithRange(clientv3.GetPrefixRangeEnd(root)), clientv3.WithLimit(pageSize), clientv3.WithRev(revision))
+		page, err := h.store.Get(ctx, from, clientv3.WithRange(clientv3.GetPrefixRangeEnd(root)), clientv3.WithLimit(pageSize), clientv3.WithRev(revision))
 		if err != nil {
 			return fmt.Errorf("read the store at revision %d: %w", revision, err)
 		}
@@ -71,6 +75,7 @@ func dump(ctx context.Context, store clientv3.KV, revision int64, visit func(key
 			if from = string(kv.Key) + "\x00"; kv.Lease != 0 || string(kv.Key) == pause.Key {
 				continue
 			}
+			h.keep(ctx)
 			if err := visit(kv.Key, kv.Value); err != nil {
 				return err
 			}
