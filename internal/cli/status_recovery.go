@@ -16,6 +16,9 @@ import (
 	"atoll.dev/atoll/internal/phrase"
 )
 
+// searchFor is how long after a restore a resumed hub's status looks for strays, which lists every kind on every member.
+const searchFor = 30 * 24 * time.Hour
+
 // A recoveryReport is about a hub that was restored. Those who may not see the details get only the first two fields.
 type recoveryReport struct {
 	Paused     bool                  `json:"paused"`
@@ -27,13 +30,14 @@ type recoveryReport struct {
 	inFull bool
 }
 
-// readRecovery returns nil for a hub that was never restored. It gives one that is still looking at its members some time.
+// readRecovery returns nil for a hub that was never restored, or long ago.
+// It gives one that is still looking at its members some time.
 func readRecovery(ctx context.Context, client *hubclient.Client, patience time.Duration) (*recoveryReport, error) {
 	recovery, err := client.Recovery(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read whether the hub is paused: %w", err)
 	}
-	if recovery.BackedUp == nil {
+	if recovery.Restored == nil || !recovery.Paused && time.Since(recovery.Restored.Time) > searchFor {
 		return nil, nil
 	}
 	r, deadline := &recoveryReport{Paused: recovery.Paused, BackedUp: recovery.BackedUp.UTC()}, time.Now().Add(patience)
@@ -83,6 +87,8 @@ func (r *recoveryReport) writeChanges(p *page) {
 		counts[string(v1alpha1.ActionChange)], counts[string(v1alpha1.ActionRemove)], counts[string(v1alpha1.ActionRelease)]))
 	if unseen := r.Resumption.Unseen; len(unseen) > 0 {
 		p.line("It may do more on " + phrase.List(unseen) + ", where it cannot compare every object yet.")
+	} else if r.Resumption.Settling {
+		p.line("It may do more, since it has not looked at every object yet.")
 	}
 	var rows [][]string
 	for _, c := range r.Resumption.Changes {

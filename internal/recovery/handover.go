@@ -27,6 +27,7 @@ import (
 
 var (
 	errNoStray = errors.New("it has changed since it was listed; run the command again")
+	errNotSent = errors.New("it bears the hub's mark, but Atoll wrote none of its fields; release it instead")
 	errPaused  = errors.New("the hub is paused, and writes to no member; run atoll resume first, which leaves this object alone")
 )
 
@@ -45,7 +46,9 @@ func (d *Desk) handOver(ctx context.Context, h *v1alpha1.Handover, caller user.I
 		return fromMember(err)
 	case h.Adopt:
 		manifest, err := sentPart(ctx, client, ref, live)
-		if err != nil {
+		if errors.Is(err, errNotSent) {
+			return conflict(err)
+		} else if err != nil {
 			return fromMember(err)
 		}
 		h.Work = workName(ref, live.UID)

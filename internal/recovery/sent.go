@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"context"
-	"errors"
 	"path"
 
 	"atoll.dev/atoll/api/atoll"
@@ -20,7 +19,7 @@ func sentPart(ctx context.Context, client mirror.Client, ref object.Ref, live *o
 	}
 	ours, apiVersion := ourFields(tree)
 	if ours == nil {
-		return nil, errors.New("the object was not written by Atoll, though it bears the mark; release it instead")
+		return nil, errNotSent
 	}
 	// Fields are named as in the version that they were written in.
 	if apiVersion != ref.APIVersion() {
