@@ -32,7 +32,7 @@ func newWorks(sources ocmSources) feature {
 		setMember: source.SetMember,
 		start: func(ctx context.Context, hub *runningHub) error {
 			hub.sources[workv1.GroupName] = sources.group
-			return source.Start(ctx, manifestwork.Options{Hub: hub.config, Renderer: hub.renderer, Wake: hub.wake, Recheck: hub.fleet.Recheck}, &hub.tasks)
+			return source.Start(ctx, manifestwork.Options{Hub: hub.config, Renderer: hub.renderer, Wake: hub.wake, Recheck: hub.fleet.Recheck, Pause: hub.pause}, &hub.tasks)
 		},
 		lead: func(ctx context.Context, term *term) error {
 			source.Lead(ctx, term.tasks)

@@ -54,6 +54,9 @@ func (s *Source) needDefinition(state *member.State) {
 
 // define lets a member hold receipts. Works go ahead whether or not it succeeds.
 func (s *Source) define(ctx context.Context, key object.Key) (again time.Duration) {
+	if s.options.Pause.Wait(ctx) != nil {
+		return 0
+	}
 	s.mu.Lock()
 	state, pause := s.members[key.Name], time.Until(s.nextDefinition[key.Name])
 	s.mu.Unlock()

@@ -18,6 +18,7 @@ import (
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/pause"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/render"
 	"atoll.dev/atoll/internal/source/custody"
@@ -34,6 +35,8 @@ type Options struct {
 	Wake func(queue.Priority, ...object.Key)
 	// Recheck has a member's APIs looked at soon.
 	Recheck func(cluster string)
+	// Pause keeps the definition of receipts from the members of a restored hub.
+	Pause *pause.Switch
 }
 
 // Source implements engine.Source. It hears of members and answers admission before it is started.
