@@ -31,6 +31,8 @@ type Record struct {
 	Decided    time.Time `json:"decided"`
 
 	Ledger Ledger `json:"ledger,omitempty"`
+	// Undo is the choice that labels or a selector have ended, for as long as the removal guard keeps any of its copies.
+	Undo *schedule.Last `json:"undo,omitzero"`
 	// Rollout is set if changes to the source move in stages: its own, or those of a workload that needs it.
 	Rollout *rollout.State `json:"rollout,omitzero"`
 }

@@ -27,6 +27,8 @@ type situation struct {
 	rebalance time.Time
 	// statuses are the last that members reported, kept for state preservation.
 	statuses map[string]string
+	// lacking are the clusters whose members have reported that they have no copy.
+	lacking map[string]bool
 	// grown says that every copy which is not being kept large is healthy under the last decision.
 	grown bool
 	// guarded says that the removal guard is on. Since the last decision, at looked, the source may have been edited.
@@ -111,7 +113,7 @@ func (s *situation) schedule(d *decision, evictions map[string]eviction) {
 		}
 	}
 
-	result := schedule.Decide(request, s.fleet.clusters, schedule.Last{Targets: next.Targets, Affinity: next.Affinity})
+	result := s.choose(request)
 	next.Runs, d.verdicts = s.intent.runs(), result.Verdicts
 	next.Replicas, next.Targets, next.Affinity = request.Replicas, result.Targets, result.Affinity
 	if result.Fit {

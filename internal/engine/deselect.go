@@ -8,21 +8,57 @@ import (
 	"atoll.dev/atoll/internal/schedule"
 )
 
+// choose asks the scheduler. While the guard keeps copies it first starts from the choice that they were
+// part of, since a steady scheduler would not go back to them when the change is undone.
+func (s *situation) choose(request schedule.Request) schedule.Decision {
+	if undo := s.last.Undo; undo != nil {
+		back := request
+		// A division that passes for settled would be kept whether or not its clusters match.
+		back.Changed = true
+		if result := schedule.Decide(back, s.fleet.clusters, *undo); result.Fit && s.regains(result.Targets) {
+			return result
+		}
+	}
+	return schedule.Decide(request, s.fleet.clusters, schedule.Last{Targets: s.last.Targets, Affinity: s.last.Affinity})
+}
+
+// regains reports whether any of the targets has a copy that the guard keeps.
+func (s *situation) regains(targets []schedule.Target) bool {
+	chosen := binding.Decision{Targets: targets}
+	for _, c := range s.last.Copies() {
+		if _, targeted := chosen.Target(c.Cluster); targeted && !c.Deselected.Since.IsZero() {
+			return true
+		}
+	}
+	return false
+}
+
 // deselect marks the copies that this decision drops because of labels or a selector, and
 // takes in what the removal guard has ruled on earlier marks.
 func (s *situation) deselect(d *decision, evictions map[string]eviction) {
-	next := d.record
+	next, marked := d.record, false
+	// What only an undone change had added goes unasked, or the undoing would be held in its turn.
+	undone := next.Undo != nil && slices.EqualFunc(next.Targets, next.Undo.Targets, func(a, b schedule.Target) bool { return a.Name == b.Name })
 	for _, c := range next.Ledger.All() {
 		_, targeted := s.last.Target(c.Cluster)
 		_, evicted := evictions[c.Cluster]
 		switch {
-		case !s.guarded, c.Watched, next.Wants(c.Cluster), next.Deleted, evicted, s.emptied(c.Cluster):
+		case !s.guarded, c.Watched, next.Wants(c.Cluster), next.Deleted, s.emptied(c.Cluster), targeted && (evicted || undone):
 			c.Deselected = binding.Deselection{}
 		case targeted:
 			c.Deselected = s.deselection(d, c.Cluster)
 		default:
 			c.Deselected = s.rulings.apply(c.Deselected)
 		}
+		if !c.Deselected.Since.IsZero() {
+			// It has been replaced already, so an outage of its cluster is no reason for it to go.
+			marked, c.Evicted = true, binding.Eviction{}
+		}
+	}
+	if !marked {
+		next.Undo = nil
+	} else if next.Undo == nil {
+		next.Undo = &schedule.Last{Targets: s.last.Targets, Affinity: s.last.Affinity}
 	}
 }
 

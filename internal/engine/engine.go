@@ -152,7 +152,7 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		options: options, queue: queue.New(), items: map[object.Key]*item{}, peers: map[string]peer{}, held: map[place]*occupancy{},
 		uses: map[object.Key]map[object.Key]*Use{}, groups: map[group]map[object.Key][]schedule.Target{}, hungry: map[object.Key]int32{},
 		unplaced: map[object.Key]offer{}, unreserved: map[object.Key]bool{}, sharing: sharing{claims: map[slot][]claim{}},
-		guard: guard{marked: map[object.Key]map[binding.Deselection]int{}, stir: make(chan struct{}, 1)},
+		guard: newGuard(),
 	}
 	e.start = func(run func(context.Context)) context.CancelFunc {
 		ctx, stop := context.WithCancel(ctx)

@@ -26,9 +26,7 @@ func (e *Engine) CatchUp(ctx context.Context) error {
 // copyState gives the fork the live engine's indexes. Records and outcomes never change, and are shared.
 func (f *Fork) copyState() {
 	e, live, now := f.engine, f.live, time.Now()
-	live.sharing.mu.RLock()
-	e.sharing.claims = cloneEach(live.sharing.claims, slices.Clone)
-	live.sharing.mu.RUnlock()
+	e.sharing.live = &live.sharing
 
 	live.mu.Lock()
 	defer live.mu.Unlock()

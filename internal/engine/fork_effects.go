@@ -49,10 +49,12 @@ type CopyEffect struct {
 func (f *Fork) Effects() []*Effect {
 	effects := map[[2]object.Key]*Effect{}
 	of := func(source, key object.Key) *Effect {
-		if effects[[2]object.Key{source, key}] == nil {
-			effects[[2]object.Key{source, key}] = f.newEffect(source, key)
+		e := effects[[2]object.Key{source, key}]
+		if e == nil {
+			e = f.newEffect(source, key)
+			effects[[2]object.Key{source, key}] = e
 		}
-		return effects[[2]object.Key{source, key}]
+		return e
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.members)) {
 		for key, o := range f.members[name].orders {
@@ -64,8 +66,9 @@ func (f *Fork) Effects() []*Effect {
 	}
 	for source, v := range f.visits {
 		for _, key := range v.objects() {
-			f.complete(of(source, key), v)
-			f.stage(of(source, key), v)
+			e := of(source, key)
+			f.complete(e, v)
+			f.stage(e, v)
 		}
 	}
 	all := slices.DeleteFunc(slices.Collect(maps.Values(effects)), func(e *Effect) bool { return len(e.Copies) == 0 && e.Problem == "" && !e.Edited })
@@ -220,7 +223,7 @@ func (f *Fork) noteOthers(e *Effect, c *Copy) {
 func (s *sharing) otherLeader(at slot, source object.Key) (object.Key, bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if claims := s.claims[at]; len(claims) > 0 && claims[0].source != source {
+	if claims := s.of(at); len(claims) > 0 && claims[0].source != source {
 		return claims[0].source, true
 	}
 	return object.Key{}, false

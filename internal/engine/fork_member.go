@@ -80,7 +80,7 @@ func (m *idealMember) Set(want deliver.Want, past deliver.Past, _ queue.Priority
 	if past.UID == plannedUID {
 		past.UID = ""
 	}
-	o := &plannedOrder{want: want, source: m.fork.engine.sharing.claims[slot{key, m.live.state.Cluster.Name}][0].source}
+	o := &plannedOrder{want: want, source: m.fork.engine.sharing.of(slot{key, m.live.state.Cluster.Name})[0].source}
 	o.report = m.foresee(&want, &was, seen)
 	if o.action = difference(&want, &was, &seen, past.UID != ""); was.Hold == "" || seen.Phase == deliver.Done {
 		o.before = was.Manifest

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/rollout"
 )
@@ -35,11 +36,14 @@ func (f *Fork) stage(e *Effect, v *visit) {
 	}
 	revised := v.before == nil || f.revises(v)
 	if !revised {
-		e.Copies = withoutEarlierChange(e.Copies, copiesOf(v.before, e.Object))
+		e.Copies = withoutEarlierChange(e.Copies, copiesOf(v.before, e.Object), v.after.Record)
 	}
 	waits := map[string]string{}
 	for i := range strategy.Stages {
 		wait := whose + describeStage(strategy, i)
+		if v.before != nil && v.before.Rollout != nil && v.before.Rollout.Phase == v1alpha1.RolloutPaused {
+			wait += ", once atoll rollout resume has ended the pause"
+		}
 		for _, cluster := range strategy.Stages[i].Clusters {
 			waits[cluster] = wait
 		}
@@ -75,7 +79,11 @@ func (f *Fork) strategyOf(key object.Key, outcome *Outcome) (strategy *rollout.S
 }
 
 func (f *Fork) ownStrategy(o *Outcome) *rollout.Strategy {
-	policy := f.engine.policies.For(o.Record.Source.Key(), o.Intent.Labels)
+	key, last := o.Record.Source.Key(), o.Record.Rollout
+	if v := f.visits[key]; v != nil && v.before != nil {
+		last = v.before.Record.Rollout
+	}
+	policy := f.engine.policies.Staging(key, o.Intent.Labels, last)
 	switch {
 	case o.Intent.Deleted || o.Intent.Blocked:
 		return nil
@@ -102,15 +110,15 @@ func describeStage(strategy *rollout.Strategy, i int) string {
 	return text
 }
 
-// withoutEarlierChange leaves out what a rollout has yet to do for an earlier change. Scaling does not wait for that.
-func withoutEarlierChange(effects []CopyEffect, before []*Copy) (kept []CopyEffect) {
+// withoutEarlierChange leaves out what a rollout has yet to do for an earlier change. Neither scaling nor the loss of a cluster waits for that.
+func withoutEarlierChange(effects []CopyEffect, before []*Copy, next *binding.Record) (kept []CopyEffect) {
 	behind := map[string]bool{}
 	for _, c := range before {
 		behind[c.Cluster] = c.Behind
 	}
 	for _, c := range effects {
 		switch {
-		case !behind[c.Cluster] || c.Action != v1alpha1.ActionChange && c.Action != v1alpha1.ActionCreate:
+		case !behind[c.Cluster] || !next.Wants(c.Cluster) || c.Action == v1alpha1.ActionKeep || c.Action == v1alpha1.ActionStuck:
 			kept = append(kept, c)
 		case c.Action == v1alpha1.ActionChange && c.Replicas.From != c.Replicas.To:
 			c.Action = v1alpha1.ActionRescale

@@ -27,8 +27,8 @@ const (
 // the copies that it drops. Once every source has had its turn, the marks are counted, and they
 // are either all cleared or all held. The engine's lock covers it.
 type guard struct {
-	// marked counts the objects behind each mark of each record.
-	marked map[object.Key]map[binding.Deselection]int
+	// marked has the marks of each record that has any.
+	marked map[object.Key]sets.Set[binding.Deselection]
 	// stirred is when the last unjudged mark was made, and stir signals one.
 	stirred time.Time
 	stir    chan struct{}
@@ -36,26 +36,21 @@ type guard struct {
 	allowed []removals
 }
 
-// removals are so many objects that leave for one mark.
-type removals struct {
-	binding.Deselection
-	objects int
+func newGuard() guard {
+	return guard{marked: map[object.Key]sets.Set[binding.Deselection]{}, stir: make(chan struct{}, 1)}
 }
 
-// marksOf counts the objects that would leave with a record's deselected copies.
-func marksOf(record *binding.Record) (counts map[binding.Deselection]int) {
+func marksOf(record *binding.Record) (marks sets.Set[binding.Deselection]) {
 	for _, c := range record.Copies() {
 		if c.Deselected.Since.IsZero() {
 			continue
 		}
-		if counts == nil {
-			counts = map[binding.Deselection]int{}
+		if marks == nil {
+			marks = sets.Set[binding.Deselection]{}
 		}
-		if counts[c.Deselected]++; record.Rules.PropagateDeps {
-			counts[c.Deselected] += len(c.Needs)
-		}
+		marks.Insert(c.Deselected)
 	}
-	return counts
+	return marks
 }
 
 // indexMarks needs the engine's lock.
@@ -68,7 +63,7 @@ func (e *Engine) indexMarks(key object.Key, it *item, next *binding.Record) {
 	}
 	e.guard.marked[key] = after
 	for mark := range after {
-		if mark.Hold == "" && before[mark] == 0 {
+		if mark.Hold == "" && !before.Has(mark) {
 			e.guard.stirred = time.Now()
 			select {
 			case e.guard.stir <- struct{}{}:
@@ -136,16 +131,13 @@ func (e *Engine) judge(now time.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var pending, held []removals
-	for key, marks := range e.guard.marked {
-		for mark, objects := range marks {
-			switch mark = e.items[key].rulings.apply(mark); {
-			case mark.Hold != "":
-				held = append(held, removals{mark, objects})
-			case !mark.Since.IsZero():
-				pending = append(pending, removals{mark, objects})
-			}
+	e.eachRemoval(func(_ object.Key, _ string, r removals) {
+		if r.Hold != "" {
+			held = append(held, r)
+		} else {
+			pending = append(pending, r)
 		}
-	}
+	})
 	e.guard.allowed = slices.DeleteFunc(e.guard.allowed, func(r removals) bool { return now.Sub(r.Since) > 2*guardWindow })
 	batches := excess(e.options.RemovalThreshold, pending, slices.Concat(held, e.guard.allowed))
 
@@ -167,38 +159,6 @@ func (e *Engine) judge(now time.Time) {
 			e.guard.allowed = append(e.guard.allowed, r)
 		}
 	}
-}
-
-// excess returns the tenants whose pending removals are to be held, each with the batch that it is
-// held in. A tenant that reaches the threshold alone is a batch of its own, and counts against nobody else.
-func excess(threshold int, pending, earlier []removals) map[string]string {
-	if len(pending) == 0 {
-		return nil
-	}
-	first := slices.MinFunc(pending, func(a, b removals) int { return a.Since.Compare(b.Since) }).Since
-	totals := map[string]int{}
-	for _, r := range slices.Concat(pending, earlier) {
-		if first.Sub(r.Since) <= guardWindow {
-			totals[r.Tenant] += r.objects
-		}
-	}
-	alone, rest := sets.Set[string]{}, 0
-	for tenant, objects := range totals {
-		if tenant != "" && objects >= threshold {
-			alone.Insert(tenant)
-		} else {
-			rest += objects
-		}
-	}
-	batches := map[string]string{}
-	for _, r := range pending {
-		if alone.Has(r.Tenant) {
-			batches[r.Tenant] = r.Tenant
-		} else if rest >= threshold {
-			batches[r.Tenant] = ""
-		}
-	}
-	return batches
 }
 
 // rule passes every mark, as last ruled on, through change. It wakes and returns the sources

@@ -33,26 +33,19 @@ func (e *Engine) Holds() []*Hold {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	holds := map[string]*Hold{}
-	for key, marks := range e.guard.marked {
-		it := e.items[key]
-		for mark, objects := range marks {
-			if mark = it.rulings.apply(mark); mark.Hold == "" {
-				continue
-			}
-			if holds[mark.Hold] == nil {
-				holds[mark.Hold] = &Hold{Name: mark.Hold, Causes: map[string]int{}, Clusters: sets.Set[string]{}, Sources: sets.Set[object.Key]{}}
-			}
-			hold := holds[mark.Hold]
-			hold.Since = earliest(hold.Since, mark.Since)
-			hold.Causes[mark.Cause] += objects
-			hold.Sources.Insert(key)
+	e.eachRemoval(func(source object.Key, cluster string, r removals) {
+		if r.Hold == "" {
+			return
 		}
-		for _, c := range it.record.Copies() {
-			if hold := holds[it.rulings.apply(c.Deselected).Hold]; hold != nil {
-				hold.Clusters.Insert(c.Cluster)
-			}
+		if holds[r.Hold] == nil {
+			holds[r.Hold] = &Hold{Name: r.Hold, Causes: map[string]int{}, Clusters: sets.Set[string]{}, Sources: sets.Set[object.Key]{}}
 		}
-	}
+		hold := holds[r.Hold]
+		hold.Since = earliest(hold.Since, r.Since)
+		hold.Causes[r.Cause] += r.objects
+		hold.Clusters.Insert(cluster)
+		hold.Sources.Insert(source)
+	})
 	return slices.SortedFunc(maps.Values(holds), func(a, b *Hold) int { return strings.Compare(a.Name, b.Name) })
 }
 

@@ -20,6 +20,8 @@ type lead struct {
 	// kept are those in all its revisions.
 	kept     []string
 	clusters map[string]pinned
+	// underWay says that its clusters may be held at, or taken back to, an earlier revision.
+	underWay bool
 }
 
 // pinned is the content that a dependency is to have on one cluster.
@@ -37,6 +39,7 @@ func leadOf(record *binding.Record, dependency object.Key, clusters []string) *l
 		return nil
 	}
 	l := &lead{latest: state.Revision(state.Target).Pin(dependency), clusters: make(map[string]pinned, len(clusters))}
+	l.underWay = state.UnderWay() && !record.Deleted
 	for _, revision := range state.Revisions {
 		l.kept = append(l.kept, revision.Pin(dependency))
 	}
@@ -130,7 +133,7 @@ func (e *Engine) provider(needed object.Key, clusters ...string) object.Key {
 	e.sharing.mu.RLock()
 	defer e.sharing.mu.RUnlock()
 	for _, cluster := range clusters {
-		for _, c := range e.sharing.claims[slot{needed, cluster}] {
+		for _, c := range e.sharing.of(slot{needed, cluster}) {
 			if namesakes(needed, c.source) {
 				return c.source
 			}

@@ -28,7 +28,7 @@ func (p *pass) retryRefused(at slot, mine *claim) {
 	if mine.refused.IsZero() {
 		return
 	}
-	if leader := p.sharing.claims[at][0]; leader.source == p.key || leader.place() < watching {
+	if leader := p.sharing.of(at)[0]; leader.source == p.key || leader.place() < watching {
 		return
 	}
 	if due := mine.refused.Add(refusalPause); p.now.Before(due) {

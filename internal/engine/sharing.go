@@ -25,6 +25,27 @@ type sharing struct {
 	// mu is for deliverers, which call back under locks of their own. Writers hold both.
 	mu     sync.RWMutex
 	claims map[slot][]claim
+	// live is set in a fork, which copies a slot's claims only when it comes to them. A fork has one goroutine.
+	live *sharing
+}
+
+// of returns the claims on a slot, in order. It needs either lock.
+func (s *sharing) of(at slot) []claim {
+	claims, known := s.claims[at]
+	if !known && s.live != nil {
+		s.live.mu.RLock()
+		defer s.live.mu.RUnlock()
+		claims = slices.Clone(s.live.claims[at])
+		s.claims[at] = claims
+	}
+	return claims
+}
+
+// set needs both locks.
+func (s *sharing) set(at slot, claims []claim) {
+	if s.claims[at] = claims; len(claims) == 0 && s.live == nil {
+		delete(s.claims, at)
+	}
 }
 
 // claim is one source's place in a slot.
@@ -80,7 +101,7 @@ func (c claim) place() standing {
 func (e *Engine) tellAll(at slot) {
 	e.sharing.mu.RLock()
 	defer e.sharing.mu.RUnlock()
-	for _, c := range e.sharing.claims[at] {
+	for _, c := range e.sharing.of(at) {
 		e.queue.AddAfter(c.pause, queue.Routine, c.source)
 	}
 }
@@ -89,7 +110,7 @@ func (e *Engine) tellAll(at slot) {
 func (s *sharing) nextRank(at slot, source object.Key) (rank int32) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, c := range s.claims[at] {
+	for _, c := range s.of(at) {
 		if c.source != source {
 			rank = max(rank, c.rank+1)
 		}
@@ -99,14 +120,14 @@ func (s *sharing) nextRank(at slot, source object.Key) (rank int32) {
 
 // find needs either lock.
 func (s *sharing) find(at slot, source object.Key) int {
-	return slices.IndexFunc(s.claims[at], func(c claim) bool { return c.source == source })
+	return slices.IndexFunc(s.of(at), func(c claim) bool { return c.source == source })
 }
 
 // replace enters a source's claim or, given none, withdraws it. It needs turn.
 //
 // It wakes only those to whom that makes a difference, since any number may share a Namespace.
 func (e *Engine) replace(at slot, source object.Key, with ...claim) {
-	claims, i := e.sharing.claims[at], e.sharing.find(at, source)
+	claims, i := e.sharing.of(at), e.sharing.find(at, source)
 	if i < 0 && len(with) == 0 || i >= 0 && slices.Equal(claims[i:i+1], with) {
 		return
 	}
@@ -119,8 +140,7 @@ func (e *Engine) replace(at slot, source object.Key, with ...claim) {
 		place, _ := slices.BinarySearchFunc(claims, c, claim.compare)
 		claims = slices.Insert(claims, place, c)
 	}
-	if e.sharing.claims[at] = claims; len(claims) == 0 {
-		delete(e.sharing.claims, at)
+	if e.sharing.set(at, claims); len(claims) == 0 {
 		return
 	}
 	newLeader := (i == 0) != (claims[0].source == source)
@@ -142,7 +162,7 @@ func (e *Engine) indexClaims(source object.Key, last, next *binding.Record, peer
 	for ref, c := range last.Copies() {
 		if at := (slot{ref.Key(), c.Cluster}); next == nil || next.Ledger.Find(at.object, at.cluster) == nil {
 			e.replace(at, source)
-			if member, joined := peers[at.cluster]; joined && e.sharing.claims[at] == nil {
+			if member, joined := peers[at.cluster]; joined && len(e.sharing.of(at)) == 0 {
 				member.deliverer.Forget(at.object)
 			}
 		}
@@ -153,7 +173,7 @@ func (e *Engine) indexClaims(source object.Key, last, next *binding.Record, peer
 func (s *sharing) renewed(at slot, record *binding.Record, c *binding.Copy) claim {
 	made := claimOf(record, c)
 	if i := s.find(at, made.source); i >= 0 {
-		last := s.claims[at][i]
+		last := s.of(at)[i]
 		made.show, made.clashes, made.refused = last.show, last.clashes, last.refused
 	}
 	return made
@@ -162,7 +182,7 @@ func (s *sharing) renewed(at slot, record *binding.Record, c *binding.Copy) clai
 // inherited reports whether another source would keep an object that this one gives up. An object
 // that is to be left running does not pass to a source that never had it. It needs turn.
 func (p *pass) inherited(at slot, action deliver.Action) bool {
-	claims := p.sharing.claims[at]
+	claims := p.sharing.of(at)
 	return slices.ContainsFunc(claims, func(c claim) bool {
 		return c.source != p.key && c.place() < watching && (action == deliver.Delete || c.had || c == claims[0])
 	})
@@ -189,7 +209,7 @@ func (p *pass) order(c *Copy, past deliver.Past) deliver.Report {
 	p.retryRefused(at, &mine)
 	p.replace(at, p.key, mine)
 
-	claims, want := p.sharing.claims[at], c.Want
+	claims, want := p.sharing.of(at), c.Want
 	if len(claims) == 1 {
 		return deliverer.Set(want, past, p.urgency)
 	}

@@ -62,8 +62,8 @@ type Request struct {
 
 // Last is what is kept of a Decision for making the next.
 type Last struct {
-	Targets  []Target
-	Affinity string
+	Targets  []Target `json:"targets"`
+	Affinity string   `json:"affinity,omitzero"`
 }
 
 // Target is a chosen cluster and its share of the replicas.

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/api/karmada/policy"
+	"atoll.dev/atoll/internal/binding"
+	"atoll.dev/atoll/internal/kind"
+	"atoll.dev/atoll/internal/member"
+	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/render"
+	"atoll.dev/atoll/internal/schedule"
+)
+
+// prodFleet has the label env=prod on the named clusters.
+func prodFleet(prod ...string) *fleet {
+	f := &fleet{peers: map[string]peer{}}
+	for _, name := range clusterNames {
+		c := schedule.Cluster{Name: name, Serves: func(schema.GroupVersionKind) bool { return true }}
+		if slices.Contains(prod, name) {
+			c.Labels = map[string]string{"env": "prod"}
+		}
+		f.peers[name], f.clusters = peer{state: &member.State{Cluster: &cluster.Cluster{}, Probed: true}}, append(f.clusters, c)
+	}
+	return f
+}
+
+var inProd = policy.ClusterAffinity{LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": "prod"}}}
+
+func decideGuarded(last *binding.Record, placement policy.Placement, f *fleet) *binding.Record {
+	s := situation{rank: func(slot) int32 { return 0 }, last: last, fleet: f, now: time.Now(), guarded: true, intent: &Intent{
+		Source:    binding.Source{Ref: cart},
+		Rules:     binding.Rules{Claim: binding.Claim{Name: "p", ID: "1"}, Placement: placement},
+		Manifests: []*render.Manifest{{Ref: cart, Rules: kind.Of(cart.GroupKind())}},
+		Workload:  kind.Workload{Is: true, Replicas: 3},
+	}}
+	return s.decide().record
+}
+
+func TestUndoingAChangeBringsBackTheChoiceAndHoldsNothing(t *testing.T) {
+	one := []policy.SpreadConstraint{{SpreadByField: policy.SpreadByCluster, MinGroups: 1, MaxGroups: 1}}
+	for name, placement := range map[string]policy.Placement{
+		"every cluster that matches": {ClusterAffinity: &inProd},
+		"one of several":             {ClusterAffinity: &inProd, SpreadConstraints: one},
+		"the first of two affinities": {ClusterAffinities: []policy.ClusterAffinityTerm{
+			{AffinityName: "prod", ClusterAffinity: inProd}, {AffinityName: "spare", ClusterAffinity: policy.ClusterAffinity{ClusterNames: []string{"c"}}},
+		}},
+	} {
+		changed, restored := prodFleet("b"), prodFleet("a")
+		if placement.SpreadConstraints != nil {
+			restored = prodFleet("a", "b")
+		} else if placement.ClusterAffinities != nil {
+			changed = prodFleet()
+		}
+		first := decideGuarded(&binding.Record{}, placement, prodFleet("a"))
+		held := decideGuarded(decideGuarded(first, placement, changed), placement, changed)
+		if held.Wants("a") || len(marksOf(held)) != 1 {
+			t.Fatalf("%s: the change leaves %+v", name, held)
+		}
+		undone := decideGuarded(held, placement, restored)
+		if !slices.Equal(undone.Targets, first.Targets) || marksOf(undone) != nil || undone.Undo != nil {
+			t.Errorf("%s: undoing the change leaves %+v", name, undone)
+		}
+	}
+}
+
+func TestAnEvictionIsNotHeldAndFreesNothingThatIs(t *testing.T) {
+	placement, tainted := policy.Placement{ClusterAffinity: &inProd}, prodFleet("b")
+	tainted.peers["a"].state.Taints, tainted.troubled = []corev1.Taint{{Key: "down", Effect: corev1.TaintEffectNoExecute}}, []string{"a"}
+	first := decideGuarded(&binding.Record{}, placement, prodFleet("a", "b"))
+	if c := decideGuarded(first, placement, tainted).Ledger.Find(cart.Key(), "a"); !c.Deselected.Since.IsZero() {
+		t.Errorf("an evicted copy is held: %+v", c)
+	}
+	held := decideGuarded(first, placement, prodFleet("b"))
+	if c := decideGuarded(held, placement, tainted).Ledger.Find(cart.Key(), "a"); c.Deselected.Since.IsZero() || !c.Evicted.Since.IsZero() {
+		t.Errorf("a held copy has become an evicted one: %+v", c)
+	}
+}
+
+func TestADependencyCountsOnceAndOnlyIfItWouldLeave(t *testing.T) {
+	e, err := New(t.Context(), Options{Store: noStore{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e.queue.Gather()
+	ref := func(name string) object.Ref {
+		return object.Ref{Resource: cart.Resource, Namespace: "shop", Name: name}
+	}
+	put := func(name string, wanted bool, c binding.Copy, needs ...string) {
+		for _, need := range needs {
+			c.Needs = append(c.Needs, ref(need).Key())
+		}
+		c.Cluster = "a"
+		record := &binding.Record{Source: binding.Source{Ref: ref(name)}, Ledger: binding.Ledger{{Object: ref(name), Copies: []binding.Copy{c}}}}
+		if wanted {
+			record.Required = []string{"a"}
+		}
+		e.Wake(0, ref(name).Key())
+		e.setRecord(ref(name).Key(), e.items[ref(name).Key()], record)
+	}
+	held := binding.Copy{Deselected: binding.Deselection{Since: time.Now(), Cause: "labels", Hold: "h"}}
+	put("cart", false, held, "shared", "missing", "placed", "used")
+	put("till", false, held, "shared")
+	put("staying", true, binding.Copy{}, "used")
+	put("shared", true, binding.Copy{Attached: true})
+	put("used", true, binding.Copy{Attached: true})
+	put("placed", true, binding.Copy{})
+	if n := e.Holds()[0].Causes["labels"]; n != 3 {
+		t.Errorf("two workloads and the one object that would follow them count as %d", n)
+	}
+}
