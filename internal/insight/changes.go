@@ -71,8 +71,8 @@ type likeness struct {
 func (g *grouping) changes() (changes []v1alpha1.ClusterChange) {
 	moves := g.has(v1alpha1.ActionCreate) && (g.has(v1alpha1.ActionRemove) || g.has(v1alpha1.ActionRelease))
 	groups := map[likeness]int{}
-	for i := range g.Copies {
-		l := g.likeness(&g.Copies[i], moves)
+	groupOf := func(c *engine.CopyEffect) int {
+		l := g.likeness(c, moves)
 		at, found := groups[l]
 		if !found {
 			at, groups[l] = len(changes), len(changes)
@@ -81,7 +81,19 @@ func (g *grouping) changes() (changes []v1alpha1.ClusterChange) {
 				changes[at].Replicas = &l.replicas
 			}
 		}
-		changes[at].Clusters = append(changes[at].Clusters, g.Copies[i].Cluster)
+		return at
+	}
+	// Most clusters share their very manifests, and are grouped without a look at any diff.
+	known := map[engine.CopyEffect]int{}
+	for _, c := range g.Copies {
+		cluster := c.Cluster
+		c.Cluster = ""
+		at, found := known[c]
+		if !found {
+			at = groupOf(&c)
+			known[c] = at
+		}
+		changes[at].Clusters = append(changes[at].Clusters, cluster)
 	}
 	slices.SortStableFunc(changes, func(a, b v1alpha1.ClusterChange) int {
 		return slices.Index(actions, a.Action) - slices.Index(actions, b.Action)

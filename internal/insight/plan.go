@@ -36,7 +36,7 @@ type planner struct {
 }
 
 // plan takes a seat while it has a fork.
-func (c *caller) plan(ctx context.Context, spec *v1alpha1.PlanSpec, seats chan struct{}) (*v1alpha1.PlanStatus, error) {
+func (c *caller) plan(ctx context.Context, spec *v1alpha1.PlanSpec, seats *seats) (*v1alpha1.PlanStatus, error) {
 	ctx, stop := context.WithTimeout(ctx, planTime)
 	defer stop()
 	p := &planner{caller: c, spec: spec, draft: mirror.NewDraft(c.Client, c.Convert)}
@@ -47,7 +47,7 @@ func (c *caller) plan(ctx context.Context, spec *v1alpha1.PlanSpec, seats chan s
 	return &p.status, err
 }
 
-func (p *planner) run(ctx context.Context, seats chan struct{}) error {
+func (p *planner) run(ctx context.Context, seats *seats) error {
 	writes, err := readInput(ctx, p.spec, newCatalog(p.Client))
 	if err != nil {
 		return err
@@ -64,12 +64,12 @@ func (p *planner) run(ctx context.Context, seats chan struct{}) error {
 		return nil
 	}
 
-	select {
-	case seats <- struct{}{}:
-		defer func() { <-seats }()
-	case <-ctx.Done():
-		return ctx.Err()
+	p.catchUp(ctx)
+	leave, err := seats.take(ctx, p.user.GetName())
+	if err != nil {
+		return err
 	}
+	defer leave()
 	if err := p.foresee(ctx, writes); err != nil {
 		return err
 	}
@@ -85,13 +85,16 @@ func (p *planner) writes(w *write) bool {
 	return w.result != nil && (w.stored == nil || !w.stored.SameContent(&w.result.Meta) || !slices.Equal(w.stored.Finalizers, w.result.Finalizers))
 }
 
-// foresee makes the writes in a fork, in the order of the input, and lets that settle.
-func (p *planner) foresee(ctx context.Context, writes []*write) (err error) {
-	patient, stop := context.WithTimeout(ctx, catchUpTime)
+func (p *planner) catchUp(ctx context.Context) {
+	ctx, stop := context.WithTimeout(ctx, catchUpTime)
 	defer stop()
-	if p.Engine.CatchUp(patient) != nil {
+	if p.Engine.CatchUp(ctx) != nil {
 		p.note("The hub is still at work on earlier changes, and some of those may show here.")
 	}
+}
+
+// foresee makes the writes in a fork, in the order of the input, and lets that settle.
+func (p *planner) foresee(ctx context.Context, writes []*write) (err error) {
 	if p.fork, err = p.Engine.Fork(p.draft); err != nil {
 		return err
 	}

@@ -13,15 +13,12 @@ import (
 	"atoll.dev/atoll/internal/registry"
 )
 
-// plansAtOnce bounds the memory and the cores that plans take from delivery.
-const plansAtOnce = 2
-
 // Resources returns the storage of Explanations and Plans. running returns the hub, or an API error while it has no engine.
 func Resources(running func() (*Hub, error)) registry.Resources {
 	return registry.Resources{v1alpha1.GroupVersion: {
 		"explanations":       explanations{running: running},
 		"explanations/diffs": explanations{running: running, diffs: true},
-		"plans":              plans{running: running, seats: make(chan struct{}, plansAtOnce)},
+		"plans":              plans{running: running, seats: newSeats()},
 	}}
 }
 
@@ -49,7 +46,7 @@ func (s explanations) Get(ctx context.Context, name string, _ *metav1.GetOptions
 
 type plans struct {
 	running func() (*Hub, error)
-	seats   chan struct{}
+	seats   *seats
 }
 
 func (plans) New() runtime.Object     { return &v1alpha1.Plan{} }

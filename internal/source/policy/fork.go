@@ -30,7 +30,7 @@ func (s *Source) Fork(draft *mirror.Draft, wake func(queue.Priority, ...object.K
 	s.mu.RLock()
 	kinds := maps.Clone(s.kinds)
 	f.matcher = &matcher{byID: maps.Clone(s.matcher.byID), selectors: s.matcher.selectors.clone()}
-	f.templates, f.dependents = s.templates.clone(), s.dependents.clone()
+	f.templates, f.dependents = s.templates.fork(s.mu.RLocker()), s.dependents.fork(s.mu.RLocker())
 	f.overrides = &overrideIndex{source: f.Source, overrideMatcher: s.overrides.clone()}
 	f.interpreters = s.interpreters.clone(f.Source)
 	s.mu.RUnlock()
@@ -69,14 +69,6 @@ func (f fork) Readmit(resource object.Resource, written, stored metav1.Object) {
 
 // Report has nothing to do, as no intent follows from a template's status.
 func (fork) Report(context.Context, *engine.Outcome) (time.Duration, error) { return 0, nil }
-
-func (x index[T]) clone() index[T] {
-	clone := make(index[T], len(x))
-	for t, things := range x {
-		clone[t] = maps.Clone(things)
-	}
-	return clone
-}
 
 func (m *overrideMatcher) clone() *overrideMatcher {
 	return &overrideMatcher{byName: maps.Clone(m.byName), selectAll: m.selectAll.clone(), selectors: m.selectors.clone(), editors: m.editors.clone()}

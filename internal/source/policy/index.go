@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -75,31 +76,64 @@ func selectorTerms(kind schema.GroupKind, s *api.ResourceSelector) [][]term {
 	return alternatives
 }
 
-// index finds things by their terms.
-type index[T comparable] map[term]sets.Set[T]
+// index finds things by their terms. Its zero value is empty.
+type index[T comparable] struct {
+	byTerm map[term]sets.Set[T]
+	// fetch is set in a fork, which copies what is filed under a term only when it comes to it.
+	fetch func(term) sets.Set[T]
+}
 
-func (x index[T]) add(thing T, terms []term) {
+// fork returns an index for one goroutine, which starts as this one is. lock covers this one.
+func (x *index[T]) fork(lock sync.Locker) index[T] {
+	return index[T]{byTerm: map[term]sets.Set[T]{}, fetch: func(t term) sets.Set[T] {
+		lock.Lock()
+		defer lock.Unlock()
+		return x.byTerm[t].Clone()
+	}}
+}
+
+func (x *index[T]) clone() index[T] {
+	clone := index[T]{byTerm: make(map[term]sets.Set[T], len(x.byTerm))}
+	for t, things := range x.byTerm {
+		clone.byTerm[t] = maps.Clone(things)
+	}
+	return clone
+}
+
+func (x *index[T]) empty() bool { return len(x.byTerm) == 0 && x.fetch == nil }
+
+func (x *index[T]) under(t term) sets.Set[T] {
+	if x.fetch != nil && x.byTerm[t] == nil {
+		x.byTerm[t] = x.fetch(t)
+	}
+	return x.byTerm[t]
+}
+
+func (x *index[T]) add(thing T, terms []term) {
+	if x.byTerm == nil {
+		x.byTerm = map[term]sets.Set[T]{}
+	}
 	for _, t := range terms {
-		if x[t] == nil {
-			x[t] = sets.Set[T]{}
+		if x.under(t) == nil {
+			x.byTerm[t] = sets.Set[T]{}
 		}
-		x[t].Insert(thing)
+		x.byTerm[t].Insert(thing)
 	}
 }
 
-func (x index[T]) remove(thing T, terms []term) {
+func (x *index[T]) remove(thing T, terms []term) {
 	for _, t := range terms {
-		if x[t].Delete(thing).Len() == 0 {
-			delete(x, t)
+		if x.under(t).Delete(thing).Len() == 0 && x.fetch == nil {
+			delete(x.byTerm, t)
 		}
 	}
 }
 
 // find yields each thing once for each of the terms that it has.
-func (x index[T]) find(terms ...term) iter.Seq[T] {
+func (x *index[T]) find(terms ...term) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for _, t := range terms {
-			for thing := range x[t] {
+			for thing := range x.under(t) {
 				if !yield(thing) {
 					return
 				}
@@ -109,10 +143,10 @@ func (x index[T]) find(terms ...term) iter.Seq[T] {
 }
 
 // narrowest returns the alternative under which the fewest things are filed.
-func (x index[T]) narrowest(alternatives [][]term) []term {
+func (x *index[T]) narrowest(alternatives [][]term) []term {
 	size := func(terms []term) (n int) {
 		for _, t := range terms {
-			n += len(x[t])
+			n += len(x.under(t))
 		}
 		return n
 	}

@@ -93,7 +93,7 @@ func (x *overrideIndex) changed(before, after *object.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last := x.set(name, next)
-	if len(s.templates) == 0 {
+	if s.templates.empty() {
 		// The first listing comes before any template, and should not scan for dependents.
 		return
 	}

@@ -162,7 +162,7 @@ func (s *Source) mayHaveClaims(id string) bool {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return len(s.templates[claimTerm(id)]) > 0
+	return len(s.templates.under(claimTerm(id))) > 0
 }
 
 // readPolicy reads a claim's policy from the store, past every cache. It returns nil if that is gone.
