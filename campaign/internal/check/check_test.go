@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -109,6 +110,16 @@ func (s *story) needEnv() *story {
 	return s.create(history.Hub, env).write(history.Hub, onA, func(o *history.Object) { o.Needs = "env" }).wish(env, moved).list(env, true)
 }
 
+// restore loses the store, and has the hub paused for a moment.
+func (s *story) restore() *story {
+	lost := s.tick().From
+	for i, l := range s.Listings {
+		s.Listings[i].Until = min(l.Until, lost)
+	}
+	s.Paused = s.tick()
+	return s
+}
+
 // then changes what no other method can.
 func (s *story) then(change func(*story)) *story {
 	change(s)
@@ -144,6 +155,16 @@ func TestSafety(t *testing.T) {
 		"an old decision is not for a new copy": {
 			begin().wish(env, moved).list(env, true).wish(env, wanted).list(env, false).wait().create(hub, env).delete(hub, env), []string{Decision},
 		},
+		"a decision that was taken back lapses": {
+			begin().move().list(onA, true).ready(onB).wish(onA, wanted).list(onA, false).wait().delete(hub, onA), []string{Decision},
+		},
+		"a new copy is not dropped for its past": {begin().move().ready(onB).list(onB, true).delete(hub, onB), []string{Decision}},
+		"a restored hub leaves a stray":          {begin().move().ready(onB).list(onA, true).restore().delete(hub, onA), []string{Decision}},
+		"no other kind is deleted": {
+			begin().then(func(s *story) {
+				s.Writes = append(s.Writes, history.Write{Span: s.tick(), Actor: hub, Method: http.MethodDelete, Code: http.StatusOK})
+			}), []string{Decision},
+		},
 
 		"a stranger is not changed":              {begin().replace().edit(onA, "r2"), []string{Stranger}},
 		"a stranger is not deleted":              {begin().replace().wish(onA, deleted).delete(hub, onA), []string{Stranger}},
@@ -160,7 +181,7 @@ func TestSafety(t *testing.T) {
 		"the rival's harm is not Atoll's":      {begin().move().list(onA, true).ready(onB).delete(history.Rival, onB).delete(hub, onA), nil},
 		"a dependency waits for its Pods":      {begin().needEnv().delete(hub, env), []string{Move}},
 		"a dependency follows them":            {begin().needEnv().wish(onA, deleted).delete(hub, onA).delete(hub, env), nil},
-		"a restore is no move":                 {begin().then(func(s *story) { s.Paused = s.tick() }).scale(onA, 3), nil},
+		"a restore is no move":                 {begin().restore().scale(onA, 3), nil},
 
 		"an overtaken write undoes nothing": {
 			begin().edit(onA, "r3").edit(onA, "r2").then(func(s *story) { s.Writes[len(s.Writes)-1].From -= 2 * time.Second }), []string{Order},

@@ -1,27 +1,31 @@
 package check
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
 	"atoll.dev/atoll/campaign/internal/history"
 )
 
-// lag is how long an order can be on its way to a member. It outlasts every fault on a link.
-const lag = 10 * time.Second
+const (
+	// lag is how long an order can be on its way to a member. It outlasts every fault on a link.
+	lag = 10 * time.Second
+	// behind is how long an agent that hears nothing can go on making a copy that is no longer wanted.
+	behind = 3 * lag
+)
 
 // decisions checks that a copy leaves only when a user has asked for that, and the store says so.
 func decisions(r *history.Round) (found []Violation) {
 	for _, w := range r.Writes {
+		if w.Actor.IsAtoll() && w.Method == http.MethodDelete && w.Code/100 == 2 && !w.Before.Exists() {
+			found = append(found, broken(Decision, w, "no user has an object of that kind"))
+		}
 		if !w.Actor.IsAtoll() || !w.Before.Ours() || w.After.Marked {
 			continue
 		}
-		// What was withdrawn before the copy was made is no reason to remove it.
-		life := history.Span{From: w.Before.Born - lag, Until: w.From}
-		wishes := wishesDuring(r, w.Place, life)
-		asked := func(fate history.Fate) bool {
-			return slices.ContainsFunc(wishes, func(wish history.Wish) bool { return wish.Fate == fate })
-		}
+		wishes := reasons(r, w)
+		asked := func(fate history.Fate) bool { return slices.ContainsFunc(wishes, is(fate)) }
 		switch {
 		case !w.Deleted():
 			if !slices.ContainsFunc(wishes, func(wish history.Wish) bool { return wish.Release }) && !misrecorded(r, w) {
@@ -29,16 +33,42 @@ func decisions(r *history.Round) (found []Violation) {
 			}
 		case !asked(history.Deleted) && !asked(history.Moved):
 			found = append(found, broken(Decision, w, "nobody asked for this deletion"))
-		case !listed(r, w.Place, life, func(l history.Listing) bool { return l.Dropped || asked(history.Deleted) }):
+		case !listed(r, w.Place, ordered(r, w), func(l history.Listing) bool { return l.Dropped || asked(history.Deleted) }):
 			found = append(found, broken(Decision, w, "no stored decision allows this deletion"))
 		}
 	}
 	return found
 }
 
+func is(fate history.Fate) func(history.Wish) bool {
+	return func(wish history.Wish) bool { return wish.Fate == fate }
+}
+
+// reasons returns the wishes that a removal may rest on. What was withdrawn well before the copy was made is none.
+func reasons(r *history.Round, w history.Write) []history.Wish {
+	born := w.Before.Born
+	wishes := wishesDuring(r, w.Place, history.Span{From: born - lag, Until: w.From})
+	if w.Resource != history.Deployment {
+		return wishes // A dependency follows several sources, which the hub may take in any order.
+	}
+	// Nor is any that came before the wish that the copy was made for.
+	first := slices.IndexFunc(wishesDuring(r, w.Place, history.Span{From: born - behind, Until: born}), is(history.Wanted))
+	since := wishesDuring(r, w.Place, history.Span{From: born - behind, Until: w.From})[max(first, 0):]
+	return wishes[max(len(wishes)-len(since), 0):]
+}
+
+// ordered returns when a write may have been ordered. A resumed hub knows nothing of the store that was lost.
+func ordered(r *history.Round, w history.Write) history.Span {
+	span := history.Span{From: w.From - lag, Until: w.From}
+	if r.Paused != (history.Span{}) && w.From > r.Paused.Until {
+		span.From = max(span.From, r.Paused.From)
+	}
+	return span
+}
+
 // misrecorded reports whether the store had another UID for the copy, which is then let go rather than deleted.
 func misrecorded(r *history.Round, w history.Write) bool {
-	return listed(r, w.Place, history.Span{From: w.From - lag, Until: w.From}, func(l history.Listing) bool {
+	return listed(r, w.Place, ordered(r, w), func(l history.Listing) bool {
 		return l.UID != "" && l.UID != w.Before.UID
 	})
 }

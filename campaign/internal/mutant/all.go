@@ -45,6 +45,11 @@ var All = []Mutant{
 		New: "return nil",
 	},
 	{
+		Name: "ignores-the-pause", Check: check.Silence, File: "internal/hub/recovery.go",
+		Old: "term.engine.SetPaused(true)",
+		New: "term.engine.SetPaused(false)",
+	},
+	{
 		Name: "stores-for-ever", Check: check.Silence, File: "internal/engine/pass.go",
 		Old: "return p.source.Report(ctx, p.outcome)",
 		New: "_, _ = p.source.Report(ctx, p.outcome); return 2 * time.Second, p.store(ctx, p.record)",
