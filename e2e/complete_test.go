@@ -16,6 +16,7 @@ func TestCompletionOffersTheHubsNames(t *testing.T) {
 		"cordon ":          "a b c",
 		"why statefuls":    "statefulset/",
 		"status role/r":    "role/reader",
+		"why role r":       "reader",
 		"status --output ": "json yaml",
 	} {
 		words := strings.Split(line, " ")

@@ -69,8 +69,8 @@ func (f *handoverFlags) check(args []string) error {
 		return errors.New("--timeout must be above zero")
 	}
 	for _, arg := range args {
-		if kind, name, _ := strings.Cut(arg, "/"); kind == "" || name == "" || strings.Contains(name, "/") {
-			return fmt.Errorf("%q does not name one object; write KIND/NAME, such as deploy/cart", arg)
+		if _, _, err := splitSubject(arg); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -115,7 +115,7 @@ func (f *handoverFlags) begin(ctx context.Context, args []string) (*handover, er
 	}
 	for _, arg := range args {
 		kind, name, _ := strings.Cut(arg, "/")
-		mapping, err := reader.mapping(kind)
+		mapping, err := reader.flags.mapping(kind)
 		template, lookup := reader.template(ctx, kind, name)
 		if err := cmp.Or(lookup, err); err != nil {
 			return nil, err

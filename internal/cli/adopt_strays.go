@@ -110,7 +110,7 @@ func (s *strayHandover) choose(strays []v1alpha1.Stray, args []string) (chosen [
 // named takes the kind as kubectl does or, since the hub may lack its definition, as atoll status prints it.
 func (s *strayHandover) named(arg string) func(v1alpha1.ObjectRef) bool {
 	kind, name, _ := strings.Cut(arg, "/")
-	mapping, unknown := s.reader.mapping(kind)
+	mapping, unknown := s.reader.flags.mapping(kind)
 	return func(o v1alpha1.ObjectRef) bool {
 		if o.Name != name || cmp.Or(o.Namespace, s.reader.namespace) != s.reader.namespace {
 			return false

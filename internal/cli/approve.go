@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
-	"atoll.dev/atoll/internal/hubclient"
 )
 
 func newApprove() *cobra.Command {
@@ -64,11 +63,7 @@ atoll status shows what waits.`,
 // approveHolds approves all if none is named, and none if a name is wrong.
 func approveHolds(cmd *cobra.Command, hub *hubFlags, names []string) error {
 	ctx := cmd.Context()
-	config, err := hub.connect(ctx)
-	if err != nil {
-		return err
-	}
-	client, err := hubclient.New(config)
+	client, err := hub.client(ctx)
 	if err != nil {
 		return err
 	}

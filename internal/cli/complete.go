@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
+	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
 
 	"atoll.dev/atoll/internal/phrase"
@@ -21,6 +20,21 @@ const (
 	completionTimeout = 3 * time.Second
 	mostCompletions   = 5000
 )
+
+// completePlainly keeps a shell from offering files where a command takes none, or takes a folder.
+func completePlainly(cmd *cobra.Command) {
+	if cmd.ValidArgsFunction == nil && !cmd.HasSubCommands() && !strings.HasPrefix(cmd.Use, cmd.Name()+" FILE") {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if strings.HasSuffix(flag.Name, "dir") {
+			_ = cmd.MarkFlagDirname(flag.Name)
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		completePlainly(sub)
+	}
+}
 
 // completeFlags covers the flags of addHubFlags.
 func (f *hubFlags) completeFlags(cmd *cobra.Command) {
@@ -46,8 +60,11 @@ func (f *hubFlags) completeAny(resource string) cobra.CompletionFunc {
 	}
 }
 
-// completeObject completes KIND/NAME: first the kind with its slash, then the name.
-func (f *hubFlags) completeObject(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+// completeObject completes KIND/NAME: first the kind with its slash, then the name. It also takes KIND NAME.
+func (f *hubFlags) completeObject(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 1 && !strings.Contains(args[0], "/") {
+		return f.completeAny(args[0])(cmd, args, typed)
+	}
 	if kind, _, named := strings.Cut(typed, "/"); named {
 		return starting(typed, f.names(cmd.Context(), kind, kind+"/")), cobra.ShellCompDirectiveNoFileComp
 	}
@@ -78,7 +95,7 @@ func (f *hubFlags) kinds(ctx context.Context) (kinds []string) {
 func (f *hubFlags) names(ctx context.Context, resource, prefix string) (names []string) {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	list, err := f.listMetadata(ctx, schema.ParseGroupResource(strings.ToLower(resource)))
+	list, err := f.listMetadata(ctx, resource)
 	if err != nil {
 		return nil
 	}
@@ -88,34 +105,20 @@ func (f *hubFlags) names(ctx context.Context, resource, prefix string) (names []
 	return names
 }
 
-func (f *hubFlags) listMetadata(ctx context.Context, resource schema.GroupResource) (*metav1.PartialObjectMetadataList, error) {
+func (f *hubFlags) listMetadata(ctx context.Context, kind string) (*metav1.PartialObjectMetadataList, error) {
 	config, err := f.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	mapper, err := f.ToRESTMapper()
+	key, resource, err := f.locate(kind, "")
 	if err != nil {
 		return nil, err
-	}
-	kind, err := mapper.KindFor(resource.WithVersion(""))
-	if err != nil {
-		return nil, err
-	}
-	mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	if err != nil {
-		return nil, err
-	}
-	var namespace string
-	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		if namespace, _, err = f.ToRawKubeConfigLoader().Namespace(); err != nil {
-			return nil, err
-		}
 	}
 	client, err := metadata.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	return client.Resource(mapping.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: mostCompletions})
+	return client.Resource(resource).Namespace(key.Namespace).List(ctx, metav1.ListOptions{Limit: mostCompletions})
 }
 
 // starting returns the words that begin as typed. Some completion scripts let the shell expand a word,

@@ -29,10 +29,7 @@ and its link lets one browser in, once. With -n it shows one namespace at a time
 	cmd.Flags().Uint16Var(&options.Port, "port", 0, "the `port` on 127.0.0.1 (default: any that is free)")
 	noOpen := cmd.Flags().Bool("no-open", false, "only print the link, as when the output is no terminal")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		done := waitingFor(cmd, "the hub to answer")
-		options.Hub, err = hub.connect(cmd.Context())
-		done()
-		if err != nil {
+		if options.Hub, err = hub.connect(cmd.Context()); err != nil {
 			return err
 		}
 		if options.Namespace, options.Narrowed, err = hub.ToRawKubeConfigLoader().Namespace(); err != nil {

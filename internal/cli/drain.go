@@ -51,6 +51,7 @@ The hub goes on draining if the command is interrupted or times out.`,
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
+		defer waitingFor(cmd, "the copies that leave %s to be healthy elsewhere", args[0])()
 		return followDrain(ctx, cmd.OutOrStdout(), reader, args[0])
 	}
 	return cmd

@@ -25,7 +25,6 @@ var invocation = regexp.MustCompile(`(?m)(?:^|[\s(])atoll ([^\n;|>)#&]*)`)
 func checkInvocation(t *testing.T, line string) (path string) {
 	t.Helper()
 	root := newRoot()
-	root.InitDefaultCompletionCmd()
 	cmd, rest, err := root.Find(strings.Fields(line))
 	if err == nil {
 		err = cmd.ParseFlags(rest)

@@ -18,7 +18,10 @@ import (
 )
 
 // hubFlags say which hub a command talks to, the way kubectl's flags do.
-type hubFlags struct{ *genericclioptions.ConfigFlags }
+type hubFlags struct {
+	*genericclioptions.ConfigFlags
+	cmd *cobra.Command
+}
 
 // addHubFlags gives cmd kubectl's --kubeconfig, --context and -n.
 func addHubFlags(cmd *cobra.Command) *hubFlags {
@@ -28,7 +31,7 @@ func addHubFlags(cmd *cobra.Command) *hubFlags {
 	cmd.Flag("kubeconfig").Usage = "the hub's kubeconfig (default $KUBECONFIG, then ~/.kube/config)"
 	cmd.Flag("context").Usage = "the hub's context in that kubeconfig"
 	cmd.Flag("namespace").Usage = "the namespace on the hub"
-	hub := &hubFlags{f}
+	hub := &hubFlags{f, cmd}
 	hub.completeFlags(cmd)
 	return hub
 }
@@ -52,6 +55,7 @@ func (f *hubFlags) connect(ctx context.Context) (*rest.Config, error) {
 
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
+	defer waitingFor(f.cmd, "the hub at %s to answer", config.Host)()
 	switch err := client.RESTClient().Get().AbsPath("apis", cluster.GroupVersion.String()).Do(ctx).Error(); {
 	case err == nil:
 		return config, nil

@@ -66,8 +66,9 @@ It shows what it will do and asks first. Running it again finishes what is left,
 		if err != nil {
 			return err
 		}
+		done := waitingFor(cmd, "the objects of KubeFed and of the hub to be read")
 		plan, err := im.Plan(ctx)
-		if err != nil {
+		if done(); err != nil {
 			return err
 		}
 		if err := showImport(out, options, plan); err != nil || *dryRun {
@@ -76,7 +77,9 @@ It shows what it will do and asks first. Running it again finishes what is left,
 		if !*yes && !confirmImport(ctx, cmd.InOrStdin(), out) {
 			return errors.New("nothing was imported; answer yes, or give --yes")
 		}
-		if err := im.Run(ctx, plan); err != nil {
+		done = waitingFor(cmd, "the import to end")
+		err = im.Run(ctx, plan)
+		if done(); err != nil {
 			return err
 		}
 		say(out, "The hub has taken over. Apply your manifests to it from now on; KubeFed's objects can be deleted from the host.")

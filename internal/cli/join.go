@@ -41,6 +41,7 @@ With --mode pull the hub gets no credential: an agent is installed in the member
 	cmd.Flags().StringVar(&req.Role, "role", "", "the member's ClusterRole to give the hub (default: the one it has, or "+join.AdminRole+")")
 	cmd.Flags().StringVar(&req.Endpoint, "endpoint", "", "the `URL` at which the hub reaches the member (default: the kubeconfig's server)")
 	mode := cmd.Flags().String("mode", "push", "push, for the hub to call the member, or pull, for an agent there to call the hub")
+	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions([]string{"push", "pull"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().StringVar(&req.Image, "image", "", "in pull mode, the container image of Atoll that the agent runs")
 	cmd.Flags().StringVar(&req.Hub, "hub", "", "in pull mode, "+hubUsage)
 	cmd.Flags().StringVar(&req.StorageClass, "storage-class", "", "in pull mode, keep the agent's state on a volume of this class, where it outlasts a Pod")
@@ -71,8 +72,9 @@ With --mode pull the hub gets no credential: an agent is installed in the member
 }
 
 func joinByPush(cmd *cobra.Command, hub *join.Hub, req join.Request, timeout time.Duration) error {
+	done := waitingFor(cmd, "%s to give the hub an account", req.Name)
 	grant, err := hub.Join(cmd.Context(), req)
-	if err != nil {
+	if done(); err != nil {
 		return err
 	}
 	printGrant(cmd.OutOrStdout(), req.Name, grant)

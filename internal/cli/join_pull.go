@@ -44,8 +44,9 @@ func checkMode(cmd *cobra.Command, mode, image string) (pull bool, _ error) {
 }
 
 func joinByPull(cmd *cobra.Command, hub *join.Hub, req join.Installation, timeout time.Duration) error {
+	done := waitingFor(cmd, "%s to take the agent's manifests", req.Name)
 	grant, err := hub.Install(cmd.Context(), req)
-	if err != nil {
+	if done(); err != nil {
 		return err
 	}
 	printGrant(cmd.OutOrStdout(), req.Name, grant)

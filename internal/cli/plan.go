@@ -2,17 +2,12 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
-	"atoll.dev/atoll/internal/hubclient"
-	"atoll.dev/atoll/internal/object"
 )
 
 func newPlan() *cobra.Command {
@@ -43,14 +38,13 @@ The exit code is 0 if nothing would change, 1 if something would, and 2 if the p
 	all := flags.Bool("all", false, "name every cluster, however long that is")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 	_ = cmd.MarkFlagDirname("kustomize")
-	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.MarkFlagsMutuallyExclusive("delete", "server-side")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if spec.ForceConflicts && !spec.ServerSide {
 			return errors.New("--force-conflicts works only with --server-side")
 		}
-		if spec.Objects, err = readManifests(&files); err != nil {
+		if spec.Objects, err = readManifests(cmd, &files); err != nil {
 			return err
 		}
 		status, err := requestPlan(cmd, hub, spec)
@@ -71,47 +65,12 @@ type planDiffers struct{}
 func (planDiffers) Error() string { return "" }
 func (planDiffers) ExitCode() int { return 1 }
 
-var errPlanTooLarge = fmt.Errorf("a plan takes at most %d objects and %d MiB of JSON; split the input", v1alpha1.MaxPlanObjects, v1alpha1.MaxPlanBytes>>20)
-
-func readManifests(files *resource.FilenameOptions) (manifests []runtime.RawExtension, err error) {
-	if len(files.Filenames) == 0 && files.Kustomize == "" {
-		return nil, errors.New("there is nothing to plan; give manifests with -f or -k")
-	}
-	size := 0
-	err = resource.NewLocalBuilder().Unstructured().FilenameParam(false, files).Flatten().Do().Visit(func(info *resource.Info, err error) error {
-		if err != nil {
-			return err
-		}
-		data, err := object.Encode(info.Object.(runtime.Unstructured).UnstructuredContent())
-		manifests = append(manifests, runtime.RawExtension{Raw: data})
-		if size += len(data); size > v1alpha1.MaxPlanBytes || len(manifests) > v1alpha1.MaxPlanObjects {
-			return errPlanTooLarge
-		}
-		return err
-	})
-	switch {
-	case errors.Is(err, errPlanTooLarge):
-		return nil, errPlanTooLarge
-	case err != nil:
-		// The loader repeats a document that lacks a kind, and that may be a Secret.
-		cause, _, _ := strings.Cut(err.Error(), " in '")
-		return nil, fmt.Errorf("cannot read the input: %s", cause)
-	case len(manifests) == 0:
-		return nil, errors.New("the input holds no object; check the paths, and add -R to read folders within folders")
-	}
-	return manifests, nil
-}
-
 func requestPlan(cmd *cobra.Command, hub *hubFlags, spec v1alpha1.PlanSpec) (*v1alpha1.PlanStatus, error) {
-	config, err := hub.connect(cmd.Context())
+	client, err := hub.client(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
 	if spec.Namespace, spec.EnforceNamespace, err = hub.ToRawKubeConfigLoader().Namespace(); err != nil {
-		return nil, err
-	}
-	client, err := hubclient.New(config)
-	if err != nil {
 		return nil, err
 	}
 	defer waitingFor(cmd, "the hub to work out the plan")()

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/metadata"
 
@@ -27,17 +26,17 @@ func newRollout() *cobra.Command {
 	}
 	cmd.AddCommand(
 		newRolloutStatus(),
-		newRolloutVerb(v1alpha1.RolloutPause, "paused", "Let no more clusters get a change",
+		newRolloutVerb(v1alpha1.RolloutPause, "Let no more clusters get a change",
 			"Clusters that have the change keep it. The pause holds for later changes too, until atoll rollout resume."),
-		newRolloutVerb(v1alpha1.RolloutResume, "resumed", "Let a paused, halted or undone rollout go on",
+		newRolloutVerb(v1alpha1.RolloutResume, "Let a paused, halted or undone rollout go on",
 			"A halted stage gets a new deadline, and an undone rollout starts over. No gate and no approval is skipped."),
-		newRolloutVerb(v1alpha1.RolloutUndo, "undone", "Take every cluster back to the last good revision",
-			"The object on the hub is not edited. Its clusters stay at the last revision that passed every stage,\nuntil the object is changed again or the rollout is resumed."),
+		newRolloutVerb(v1alpha1.RolloutUndo, "Take every cluster back to the last good revision",
+			"The object on the hub is not edited. Its clusters stay at the last revision that passed every stage,\nuntil the object is changed again or the rollout is resumed. A rollout that is complete cannot be\nundone, since the hub keeps no revision before the good one: apply the earlier manifest."),
 	)
 	return cmd
 }
 
-func newRolloutVerb(verb v1alpha1.RolloutVerb, done, short, long string) *cobra.Command {
+func newRolloutVerb(verb v1alpha1.RolloutVerb, short, long string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: string(verb) + " KIND/NAME", Short: short, Long: short + ".\n\n" + long,
 		Example: "  atoll rollout " + string(verb) + " deploy/cart -n shop",
@@ -62,10 +61,30 @@ func newRolloutVerb(verb v1alpha1.RolloutVerb, done, short, long string) *cobra.
 		if err := s.steer(cmd, verb, seen); err != nil {
 			return err
 		}
-		say(cmd.OutOrStdout(), "The rollout of %s is %s.", s.name, done)
+		say(cmd.OutOrStdout(), "%s", steered(verb, s.name, &seen.Status))
 		return nil
 	}
 	return cmd
+}
+
+// steered says what a request did to a rollout that stood as before.
+func steered(verb v1alpha1.RolloutVerb, name string, before *v1alpha1.RolloutStatus) string {
+	switch complete := before.Phase == v1alpha1.RolloutComplete; {
+	case verb == v1alpha1.RolloutUndo:
+		return fmt.Sprintf("The rollout of %s is undone: its clusters go back to revision %s.\n"+
+			"The object on the hub still has the change. Edit it, or try the change again with atoll rollout resume.", name, before.GoodRevision)
+	case verb == v1alpha1.RolloutPause && complete:
+		return "No change to " + name + " is under way. The next will wait for atoll rollout resume."
+	case verb == v1alpha1.RolloutPause:
+		return "The rollout of " + name + " is paused. Clusters that have the change keep it."
+	case complete:
+		return "No change to " + name + " is under way. The next will start by itself."
+	case before.Phase == v1alpha1.RolloutUndone:
+		return "The rollout of " + name + " starts over at its first stage."
+	case before.Phase == v1alpha1.RolloutAwaitingApproval:
+		return "The rollout of " + name + " is not paused. It waits for atoll approve."
+	}
+	return "The rollout of " + name + " goes on."
 }
 
 // staged is an object on the hub whose rollout a command is about.
@@ -79,29 +98,24 @@ type staged struct {
 }
 
 func findStaged(ctx context.Context, hub *hubFlags, arg string) (*staged, error) {
-	kind, name, _ := strings.Cut(arg, "/")
-	if kind == "" || name == "" || strings.Contains(name, "/") {
-		return nil, fmt.Errorf("%q does not name one object; write KIND/NAME, such as deploy/cart", arg)
+	kind, name, err := splitSubject(arg)
+	if err != nil {
+		return nil, err
 	}
 	config, err := hub.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	mapping, err := (&statusReader{flags: hub}).mapping(kind)
+	source, resource, err := hub.locate(kind, name)
 	if err != nil {
-		return nil, fmt.Errorf("the hub has no kind %q (%w); kubectl api-resources lists them", kind, err)
+		return nil, err
 	}
-	s := &staged{name: arg, source: v1alpha1.ObjectRef{Group: mapping.Resource.Group, Kind: mapping.GroupVersionKind.Kind, Name: name}}
-	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		if s.source.Namespace, _, err = hub.ToRawKubeConfigLoader().Namespace(); err != nil {
-			return nil, err
-		}
-	}
+	s := &staged{name: arg, source: v1alpha1.ObjectRef(source)}
 	objects, err := metadata.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	s.objects = objects.Resource(mapping.Resource).Namespace(s.source.Namespace)
+	s.objects = objects.Resource(resource).Namespace(s.source.Namespace)
 	s.client, err = hubclient.New(config)
 	return s, err
 }

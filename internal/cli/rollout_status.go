@@ -14,7 +14,6 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
-	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -81,6 +80,7 @@ func (s *staged) follow(cmd *cobra.Command, timeout time.Duration) (last *v1alph
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
+	defer waitingFor(cmd, "the rollout of %s to end", s.name)()
 	// Zero, for a kind without generations or a caller who may not read it, waits for nothing.
 	var generation int64
 	if written, err := s.objects.Get(ctx, s.source.Name, metav1.GetOptions{}); err == nil {
@@ -177,11 +177,7 @@ type rolloutList struct {
 
 // listRollouts falls back to the context's namespace for a caller who may not list all.
 func listRollouts(ctx context.Context, hub *hubFlags) (*rolloutList, error) {
-	config, err := hub.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	client, err := hubclient.New(config)
+	client, err := hub.client(ctx)
 	if err != nil {
 		return nil, err
 	}

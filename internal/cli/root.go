@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -65,7 +66,26 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Changing", newRollout(), newApprove(), newAdopt(), newRelease(), newImport())
 	addGroup(root, "Operating", newDoctor(), newBackup(), newRestore(), newResume(), newRotate())
 	root.AddCommand(newSandbox(), newVersion())
+	completePlainly(root)
+	addBuiltins(root)
 	return root
+}
+
+// addBuiltins adds cobra's own commands, with examples as every other has.
+func addBuiltins(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for path, example := range map[string]string{
+		"help":                  "atoll help rollout status",
+		"completion":            "source <(atoll completion bash)",
+		"completion bash":       "source <(atoll completion bash)",
+		"completion zsh":        "source <(atoll completion zsh)",
+		"completion fish":       "atoll completion fish | source",
+		"completion powershell": "atoll completion powershell | Out-String | Invoke-Expression",
+	} {
+		cmd, _, _ := root.Find(strings.Fields(path)) // Cobra has just added it.
+		cmd.Example = "  " + example
+	}
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {

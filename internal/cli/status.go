@@ -45,10 +45,9 @@ For a ServiceExport, show who exports and imports the service, its ready endpoin
 }
 
 func readStatus(ctx context.Context, hub *hubFlags, args []string) (report, error) {
-	arg := strings.Join(args, "/")
-	kind, name, _ := strings.Cut(arg, "/")
-	if len(args) > 0 && (kind == "" || name == "" || strings.Contains(name, "/")) {
-		return nil, fmt.Errorf("%q does not name one object; write KIND/NAME, such as deploy/cart", strings.Join(args, " "))
+	kind, name, err := splitSubject(args...)
+	if len(args) > 0 && err != nil {
+		return nil, err
 	}
 	reader, err := newStatusReader(ctx, hub)
 	if err != nil {

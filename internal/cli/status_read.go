@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -133,40 +132,18 @@ func (r *statusReader) object(ctx context.Context, kind, name string) (*objectRe
 
 // template finds an object by any name that kubectl takes for its kind.
 func (r *statusReader) template(ctx context.Context, kind, name string) (*metav1.PartialObjectMetadata, error) {
-	mapping, err := r.mapping(kind)
-	if meta.IsNoMatchError(err) {
-		return nil, notOnHub{fmt.Errorf("the hub has no kind %q; kubectl api-resources lists those that it has", kind)}
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot look up the kind %q: %w", kind, err)
+	key, resource, err := r.flags.locate(kind, name)
+	if err != nil {
+		return nil, err
 	}
-	ref := objectRef{Kind: mapping.GroupVersionKind.Kind, Name: name}
-	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		ref.Namespace = r.namespace
-	}
-	template, err := r.metadata.Resource(mapping.Resource).Namespace(ref.Namespace).Get(ctx, name, metav1.GetOptions{})
+	template, err := r.metadata.Resource(resource).Namespace(key.Namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, notOnHub{fmt.Errorf("the hub has no %s; check the name, and the namespace given by -n", ref)}
+		return nil, errNoSuch(key)
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", ref, err)
+		return nil, fmt.Errorf("cannot read %s: %w", key, err)
 	}
-	template.SetGroupVersionKind(mapping.GroupVersionKind)
+	template.SetGroupVersionKind(resource.GroupVersion().WithKind(key.Kind))
 	return template, nil
-}
-
-func (r *statusReader) mapping(kind string) (*meta.RESTMapping, error) {
-	mapper, err := r.flags.ToRESTMapper()
-	if err != nil {
-		return nil, err
-	}
-	versioned, unversioned := schema.ParseResourceArg(strings.ToLower(kind))
-	gvk, err := mapper.KindFor(unversioned.WithVersion(""))
-	if err != nil && versioned != nil {
-		gvk, err = mapper.KindFor(*versioned)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 }
 
 // bindingOf returns nil if the template has no binding.

@@ -21,7 +21,7 @@ type serviceReport struct {
 }
 
 func (r *statusReader) namesExport(kind string) bool {
-	mapping, err := r.mapping(kind)
+	mapping, err := r.flags.mapping(kind)
 	return err == nil && mapping.GroupVersionKind.GroupKind() == schema.GroupKind{Group: mcs.GroupName, Kind: mcs.ServiceExportKindName}
 }
 

@@ -3,15 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
-	"atoll.dev/atoll/internal/hubclient"
-	"atoll.dev/atoll/internal/object"
 )
 
 func newWhy() *cobra.Command {
@@ -32,8 +28,9 @@ Clusters that have one reason share a line.`,
 	diffs := cmd.Flags().Bool("diff", false, "also show how each cluster's copy differs from the template")
 	cmd.ValidArgsFunction = hub.completeObject
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		done := waitingFor(cmd, "the hub to give its reasons")
 		explanation, err := readExplanation(cmd.Context(), hub, args, *diffs)
-		if err != nil {
+		if done(); err != nil {
 			return err
 		}
 		return printReport(cmd.OutOrStdout(), whyReport{explanation, *all}, format.String())
@@ -42,34 +39,21 @@ Clusters that have one reason share a line.`,
 }
 
 func readExplanation(ctx context.Context, hub *hubFlags, args []string, diffs bool) (*v1alpha1.Explanation, error) {
-	kind, name, _ := strings.Cut(strings.Join(args, "/"), "/")
-	if kind == "" || name == "" || strings.Contains(name, "/") {
-		return nil, fmt.Errorf("%q does not name one object; write KIND/NAME, such as deploy/cart", strings.Join(args, " "))
-	}
-	config, err := hub.connect(ctx)
+	kind, name, err := splitSubject(args...)
 	if err != nil {
 		return nil, err
 	}
-	mapping, err := (&statusReader{flags: hub}).mapping(kind)
-	if meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("the hub has no kind %q; kubectl api-resources lists those that it has", kind)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot look up the kind %q: %w", kind, err)
+	client, err := hub.client(ctx)
+	if err != nil {
+		return nil, err
 	}
-	source := object.Key{Group: mapping.GroupVersionKind.Group, Kind: mapping.GroupVersionKind.Kind, Name: name}
-	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		if source.Namespace, _, err = hub.ToRawKubeConfigLoader().Namespace(); err != nil {
-			return nil, err
-		}
-	}
-
-	client, err := hubclient.New(config)
+	source, _, err := hub.locate(kind, name)
 	if err != nil {
 		return nil, err
 	}
 	explanation, err := client.Why(ctx, v1alpha1.ObjectRef(source), diffs)
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the hub has no %s; check the name, and the namespace given by -n", source)
+		return nil, errNoSuch(source)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot explain %s: %w", source, err)
 	}

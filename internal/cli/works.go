@@ -33,7 +33,7 @@ type manifestReport struct {
 const feedbackSynced = "StatusFeedbackSynced"
 
 func (r *statusReader) namesWork(kind string) bool {
-	mapping, err := r.mapping(kind)
+	mapping, err := r.flags.mapping(kind)
 	return err == nil && mapping.Resource.Group == workv1.GroupName && mapping.Resource.Resource == "manifestworks"
 }
 

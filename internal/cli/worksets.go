@@ -36,7 +36,7 @@ type setClusterReport struct {
 }
 
 func (r *statusReader) namesWorkSet(kind string) bool {
-	mapping, err := r.mapping(kind)
+	mapping, err := r.flags.mapping(kind)
 	return err == nil && mapping.Resource == ocm.SetVersion.WithResource(workSetResource)
 }
 
