@@ -28,28 +28,24 @@ func mustFreeze(t *testing.T, err error) {
 	}
 }
 
-func TestFrozenFormatsStillOpen(t *testing.T) {
-	t.Parallel()
+// awaitFrozenObjects checks that a hub has all that the frozen one had.
+func awaitFrozenObjects(t *testing.T, hub *testbed.Hub) {
+	t.Helper()
 	var want frozenFields
 	content, err := os.ReadFile(filepath.Join(frozenFormat, "objects.json"))
 	mustFreeze(t, errors.Join(err, json.Unmarshal(content, &want)))
-	for name, open := range map[string]func(*testing.T) *testbed.Hub{
-		"folder": func(t *testing.T) *testbed.Hub {
-			return testbed.OpenHub(t, thaw(t, filepath.Join(frozenFormat, "folder.tar.gz")))
-		},
-		"backup": func(t *testing.T) *testbed.Hub { return restoreHub(t, filepath.Join(frozenFormat, "hub.backup")) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			hub := open(t)
-			for namespace, objects := range want {
-				for ref, fields := range objects {
-					for path, value := range fields {
-						hub.In(namespace).Await(ref, path, value)
-					}
-				}
+	for namespace, objects := range want {
+		for ref, fields := range objects {
+			for path, value := range fields {
+				hub.In(namespace).Await(ref, path, value)
 			}
-		})
+		}
 	}
+}
+
+func TestAFrozenDataFolderStillOpens(t *testing.T) {
+	t.Parallel()
+	awaitFrozenObjects(t, testbed.OpenHub(t, thaw(t, filepath.Join(frozenFormat, "folder.tar.gz"))))
 }
 
 // TestFreeze makes the files of a new format. It never replaces any.

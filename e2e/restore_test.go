@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
@@ -73,11 +75,15 @@ func TestARestoredHubIsPausedAndKeepsWhatItsBackupLacks(t *testing.T) {
 	old.Atoll("join", "b", "--member-kubeconfig", b.Link.Kubeconfig)
 	first := func(colour string) string { return workOf("first", workItems(configMap("first", "colour: "+colour))) }
 	old.Apply(first("blue"), propagation("all", configMaps+", "+deployments, "b"),
-		configMap("edited", "v: old"), configMap("deleted", ""), configMap("remade", ""), configMap("unwanted", ""))
+		configMap("edited", "v: old"), configMap("deleted", ""), configMap("remade", ""), configMap("unwanted", ""), configMap("reborn", ""))
 	f.applied("first")
-	for _, name := range []string{"edited", "deleted", "remade", "unwanted"} {
+	for _, name := range []string{"edited", "deleted", "remade", "unwanted", "reborn"} {
 		old.Await("rb/"+name+"-configmap", fullyApplied, "True")
 	}
+	// The backup has this deletion under way.
+	b.Patch("configmap/reborn", `{metadata: {finalizers: [example.com/slow]}}`)
+	old.Delete("configmap/reborn")
+	testbed.Eventually(t, printsRows(old, []string{"status", "configmap/reborn"}, "example.com/slow"))
 	if out := old.Atoll("backup", file); !strings.Contains(out, "keys") {
 		t.Errorf("backup says %q, and not that the file holds keys", out)
 	}
@@ -87,20 +93,27 @@ func TestARestoredHubIsPausedAndKeepsWhatItsBackupLacks(t *testing.T) {
 	// Life goes on after the backup.
 	old.Delete("configmap/deleted")
 	old.Delete("configmap/remade")
+	b.Patch("configmap/reborn", `{metadata: {finalizers: null}}`)
 	old.AwaitGone("configmap/remade")
-	old.Apply(workOf("second", workItems(configMap("second", "n: two"))), configMap("edited", "v: new"), configMap("remade", ""),
+	old.AwaitGone("configmap/reborn")
+	old.Apply(workOf("second", workItems(configMap("second", "n: two"))), configMap("edited", "v: new"), configMap("remade", ""), configMap("reborn", ""),
 		deployment("later", "app:1", 2), configMap("spare", ""), configMap("again", "v: one"))
 	b.Await("configmap/edited", "data.v", "new")
 	b.AwaitGone("configmap/deleted")
 	untouched := []testbed.Check{
-		sameObject(a.API, "configmap/first"), sameObject(a.API, "configmap/second"), sameObject(b.API, "configmap/remade"),
+		sameObject(a.API, "configmap/first"), sameObject(a.API, "configmap/second"), sameObject(b.API, "configmap/remade"), sameObject(b.API, "configmap/reborn"),
 		sameObject(b.API, "deployment/later"), sameObject(b.API, "configmap/spare"), sameObject(b.API, "configmap/again"),
 	}
 	f.applied("second")
+	// An agent that has yet to reach the restored hub would finish its orders.
+	testbed.Eventually(t, func() error {
+		if receipts := a.List("appliedmanifestworks"); len(receipts) != 2 {
+			return fmt.Errorf("a has %d receipts, want 2", len(receipts))
+		}
+		return nil
+	})
 	seen, template := old.Revision(), b.Get("deployment/later").Field("spec")
-	old.Stop()
-	failsSaying(t, "not empty")(testbed.TryAtoll("restore", file, "--data-dir", old.DataDir))
-
+	old.Process().Signal(syscall.SIGSTOP)
 	a.Agent.Process().Kill()
 	a.ForgetWrites()
 	b.ForgetWrites()
@@ -108,11 +121,13 @@ func TestARestoredHubIsPausedAndKeepsWhatItsBackupLacks(t *testing.T) {
 	outdatesVersion(t, hub, seen)
 	a.Agent.Restart("--hub", "https://"+hub.Address)
 	hub.Delete("configmap/unwanted")
-	hub.Restart()
-	testbed.Eventually(t, printsRows(hub, []string{"status"}, "The hub is paused", "create 1, change 1, delete 1 and release 0",
+	testbed.Eventually(t, printsRows(hub, []string{"status"}, "The hub is paused", "create 1, change 1, delete 1 and release 1",
+		"release ConfigMap $NAMESPACE/reborn b it is not the copy that the backup knows",
 		"delete ConfigMap $NAMESPACE/unwanted b", "change ConfigMap $NAMESPACE/edited b", "create ConfigMap $NAMESPACE/deleted b it has been deleted since",
 		"ConfigMap $NAMESPACE/again b Deployment $NAMESPACE/later b ConfigMap $NAMESPACE/second a ConfigMap $NAMESPACE/spare b"))
 
+	// This is b's first work, which would bring it the definition of receipts.
+	hub.Atoll("adopt", "--strays", "deployment/later")
 	// Not even the agent, which had orders for both, repairs anything.
 	a.Patch("configmap/first", `{data: {colour: drifted}}`)
 	a.Patch("configmap/second", `{data: {n: drifted}}`)
@@ -126,7 +141,8 @@ func TestARestoredHubIsPausedAndKeepsWhatItsBackupLacks(t *testing.T) {
 	hub.Atoll("resume", "--yes")
 	hub.Apply(first("green"))
 	a.Await("configmap/first", "data.colour", "green")
-	testbed.Eventually(t, b.Has("configmap/edited", "data.v", "old"), b.Has("configmap/deleted"), b.Lacks("configmap/unwanted"))
+	testbed.Eventually(t, b.Has("configmap/edited", "data.v", "old"), b.Has("configmap/deleted"), b.Lacks("configmap/unwanted"),
+		hub.Lacks("configmap/reborn"), b.Has("configmap/reborn", `metadata.labels.atoll\.dev/hub`, ""))
 	testbed.Now(t, untouched...)
 
 	// Each way to settle a stray keeps it running.
@@ -146,7 +162,7 @@ func TestARestoredHubIsPausedAndKeepsWhatItsBackupLacks(t *testing.T) {
 
 	// The old hub comes back, and the agent is pointed at it by mistake.
 	hub.Atoll("unjoin", "b")
-	old.Restart()
+	old.Process().Signal(syscall.SIGCONT)
 	a.Agent.Restart("--hub", "https://"+old.Address)
 	old.Apply(first("stale"))
 	testbed.Eventually(t, func() error {
@@ -158,56 +174,66 @@ func TestARestoredHubIsPausedAndKeepsWhatItsBackupLacks(t *testing.T) {
 	testbed.Now(t, a.Has("configmap/first", "data.colour", "green"))
 }
 
-func TestABackupMovesAHubToAnOutsideEtcdAndBack(t *testing.T) {
+func TestAFrozenBackupMovesAHubToAnOutsideEtcdAndBack(t *testing.T) {
 	t.Parallel()
-	old, etcd, file := testbed.NewHub(t), testbed.NewEtcd(t, 1), filepath.Join(t.TempDir(), "hub.backup")
-	secret := old.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {k: v}}`)
-	old.Apply(`{apiVersion: v1, kind: Event, metadata: {name: passing}, involvedObject: {namespace: $NAMESPACE}}`,
-		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: paths}, rules: [{nonResourceURLs: ["*"], verbs: [get]}]}`,
-		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: paths},
-  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: paths}, subjects: [{kind: User, name: monitor}]}`)
-	testbed.Eventually(t, func() error {
-		err := old.As("monitor").Client.CoreV1().RESTClient().Get().AbsPath("/atoll/backup").Do(t.Context()).Error()
-		if err == nil || !strings.Contains(err.Error(), "every right") {
-			return fmt.Errorf("a user who may read every path asks for a backup, and gets %w", err)
-		}
-		return nil
-	})
-	old.Atoll("backup", file)
-	seen := old.Revision()
-	old.Stop()
-
-	content, err := os.ReadFile(file)
+	etcd, frozen, file := testbed.NewEtcd(t, 1), filepath.Join(frozenFormat, "hub.backup"), filepath.Join(t.TempDir(), "hub.backup")
+	content, err := os.ReadFile(frozen)
 	if err == nil {
 		content[len(content)/2]++
-		err = os.WriteFile(file+".damaged", content, 0o600)
+		err = os.WriteFile(file, content, 0o600)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	into := slices.Concat([]string{"--data-dir", filepath.Join(t.TempDir(), "unused")}, etcd.Flags())
-	failsSaying(t, "damaged")(testbed.TryAtoll(append([]string{"restore", file + ".damaged"}, into...)...))
-	hub := restoreHub(t, file, etcd.Flags()...)
-	failsSaying(t, "not empty")(testbed.TryAtoll(append([]string{"restore", file}, into...)...))
+	failsSaying(t, "damaged")(testbed.TryAtoll(append([]string{"restore", file}, into...)...))
+	hub := restoreHub(t, frozen, etcd.Flags()...)
+	failsSaying(t, "not empty")(testbed.TryAtoll(append([]string{"restore", frozen}, into...)...))
 	if _, err := os.Stat(into[1]); err == nil {
 		t.Error("a restore that was refused has left a folder")
 	}
-	whole := func(hub *testbed.Hub) {
-		t.Helper()
-		testbed.Now(t, hub.Has("secret/key", "metadata.uid", secret.GetUID(), "data.k", "dg=="), hub.Lacks("event/passing"))
-		outdatesVersion(t, hub, seen)
-	}
-	whole(hub)
+	awaitFrozenObjects(t, hub)
+	outdatesVersion(t, hub, 100)
 
 	second := testbed.OpenHub(t, t.TempDir(), append(etcd.Flags(), "--root-key-file", filepath.Join(hub.DataDir, "keys", "root.key"))...)
 	testbed.Now(t, hasMetrics(t, second, "atoll_paused 1", "atoll_leader 0", "atoll_store_full 0"), isReady(t, second), isReady(t, hub))
-	second.Atoll("resume", "--yes")
+	second.Atoll("resume", "--yes", "--timeout=0s")
 	testbed.Eventually(t, hasMetrics(t, hub, "atoll_paused 0"), hasMetrics(t, second, "atoll_paused 0"))
 	hub.Apply(configMap("flags", "v: one"))
 	second.Patch("configmap/flags", `{data: {v: two}}`)
 	hub.Await("configmap/flags", "data.v", "two")
+	refusesBackupByPathAlone(t, second)
 
+	// A hub must start though its users' policies refuse what it makes for itself.
+	const onHub = `apiVersion: admissionregistration.k8s.io/v1, metadata: {name: strict, labels: {atoll.dev/on-hub: only}}`
+	hub.Apply(`{kind: ValidatingAdmissionPolicyBinding, `+onHub+`, spec: {policyName: strict, validationActions: [Deny]}}`,
+		`{kind: ValidatingAdmissionPolicy, `+onHub+`, spec: {validations: [{expression: "false"}], matchConstraints: {resourceRules:
+  [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [namespaces], resourceNames: [default]}]}}}`)
 	second.Atoll("backup", file, "--overwrite")
-	seen = hub.Revision()
-	whole(restoreHub(t, file))
+	seen := hub.Revision()
+
+	if _, err := etcd.Client.Delete(t.Context(), "", clientv3.WithPrefix()); err != nil {
+		t.Fatal(err)
+	}
+	for _, replica := range []*testbed.Hub{hub, second} {
+		ended := replica.Process().Wait()
+		failsSaying(t, "emptied or restored under this replica")(replica.Process().Log(), ended)
+	}
+	hub = restoreHub(t, file)
+	awaitFrozenObjects(t, hub)
+	outdatesVersion(t, hub, seen)
+}
+
+func refusesBackupByPathAlone(t *testing.T, hub *testbed.Hub) {
+	t.Helper()
+	hub.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: paths}, rules: [{nonResourceURLs: ["*"], verbs: [get]}]}`,
+		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: paths},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: paths}, subjects: [{kind: User, name: monitor}]}`)
+	testbed.Eventually(t, func() error {
+		err := hub.As("monitor").Client.CoreV1().RESTClient().Get().AbsPath("/atoll/backup").Do(t.Context()).Error()
+		if err == nil || !strings.Contains(err.Error(), "every right") {
+			return fmt.Errorf("a user who may read every path asks for a backup, and gets %w", err)
+		}
+		return nil
+	})
 }
