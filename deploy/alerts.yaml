@@ -38,12 +38,12 @@ groups:
           summary: The store is near its quota, or its disk has under 1 GiB free.
           description: Free some space, or delete objects that are not needed.
       - alert: AtollCertificateExpiring
-        expr: atoll_certificate_expiry_timestamp_seconds - time() < 30 * 86400
+        expr: atoll_certificate_expiry_timestamp_seconds - time() < atoll_certificate_lifetime_seconds / 4
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The hub's {{ $labels.certificate }} certificate runs out within 30 days.
-          description: It should have renewed itself. See the hub's log.
+          summary: The hub's {{ $labels.certificate }} certificate is in the last quarter of its life.
+          description: It should have renewed itself halfway. See the hub's log.
   - name: atoll-delivery
     rules:
       - alert: AtollEngineBehind

@@ -82,9 +82,13 @@ func (c *certificates) issue() (_ *issued, err error) {
 	return next, err
 }
 
-// Expiries says when the certificates in use run out, by name. The others do so with "serving".
-func (p *Plane) Expiries() map[string]time.Time {
-	return map[string]time.Time{"ca": p.keys.Authorities()[0].Certificate.NotAfter, "serving": p.certificates.current.Load().expires}
+// Certificates describes those in use, by name. The others are renewed with "serving", which its authority may cut short.
+func (p *Plane) Certificates() map[string]keyring.Validity {
+	lifetimes := p.keys.Lifetimes()
+	return map[string]keyring.Validity{
+		"ca":      {Expires: p.keys.Authorities()[0].Certificate.NotAfter, Lifetime: lifetimes.Authority},
+		"serving": {Expires: p.certificates.current.Load().expires, Lifetime: min(lifetimes.Certificate, lifetimes.Authority)},
+	}
 }
 
 func (*certificates) Name() string { return "keyring" }

@@ -1,19 +1,29 @@
 package doctor
 
 import (
+	"crypto/x509"
 	"testing"
 	"time"
 
 	"atoll.dev/atoll/internal/agent/relay"
 	"atoll.dev/atoll/internal/controlplane/space"
+	"atoll.dev/atoll/internal/keyring"
 	"atoll.dev/atoll/internal/member"
 )
 
 func TestFindingsAreAsGraveAsTheirCause(t *testing.T) {
 	now := time.Now()
 	store := func(u space.Usage) func(*chart) { return func(c *chart) { c.checkStore(u) } }
-	expiry := func(days time.Duration) func(*chart) {
-		return func(c *chart) { c.checkExpiry("It", now.Add(days*24*time.Hour), "renew it") }
+	const days = 24 * time.Hour
+	own := func(left, life time.Duration) func(*chart) {
+		return func(c *chart) {
+			c.checkCertificate("serving", keyring.Validity{Expires: now.Add(left), Lifetime: life})
+		}
+	}
+	members := func(left, life time.Duration) func(*chart) {
+		return func(c *chart) {
+			c.checkServerCertificate(&x509.Certificate{NotBefore: now.Add(left - life), NotAfter: now.Add(left)})
+		}
 	}
 	token := func(left time.Duration) func(*chart) {
 		return func(c *chart) {
@@ -30,9 +40,12 @@ func TestFindingsAreAsGraveAsTheirCause(t *testing.T) {
 		"a store over its quota":  {store(space.Usage{Size: 101, Quota: 100, Full: true}), "fault"},
 		"a disk that is filling":  {store(space.Usage{Free: new(int64(500 << 20))}), "warning"},
 		"a full disk":             {store(space.Usage{Free: new(int64(0)), Full: true}), "fault"},
-		"a fresh certificate":     {expiry(200), ""},
-		"an ageing certificate":   {expiry(20), "warning"},
-		"an expired certificate":  {expiry(-1), "fault"},
+		"a short certificate":     {own(13*time.Hour, days), ""},
+		"an overdue certificate":  {own(80*days, 365*days), "warning"},
+		"an expired certificate":  {own(-days, 365*days), "fault"},
+		"a member's short one":    {members(days, 3*days), ""},
+		"a member's ageing one":   {members(20*days, 365*days), "warning"},
+		"a member's near its end": {members(days, 365*days), "fault"},
 		"a token that is renewed": {token(80 * time.Hour), ""},
 		"a token that is overdue": {token(40 * time.Hour), "warning"},
 		"a token near its end":    {token(time.Hour), "fault"},

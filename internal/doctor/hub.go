@@ -9,16 +9,12 @@ import (
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/controlplane/space"
 	"atoll.dev/atoll/internal/engine"
+	"atoll.dev/atoll/internal/keyring"
 	"atoll.dev/atoll/internal/phrase"
 	"atoll.dev/atoll/internal/vitals"
 )
 
-const (
-	// A certificate is of concern from soon before its end, and a fault from imminent.
-	soon     = 30 * 24 * time.Hour
-	imminent = 7 * 24 * time.Hour
-	lowDisk  = 1 << 30
-)
+const lowDisk = 1 << 30
 
 func (c *chart) examineHub(ctx context.Context, r vitals.Replica, outcomes []*engine.Outcome) {
 	if r.Paused {
@@ -31,8 +27,8 @@ func (c *chart) examineHub(ctx context.Context, r vitals.Replica, outcomes []*en
 	} else {
 		c.checkStore(usage)
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.Expiries)) {
-		c.checkExpiry("The hub's "+name+" certificate", r.Expiries[name], "it renews itself halfway; unless you chose so short a lifetime, see the hub's log for why it has not")
+	for _, name := range slices.Sorted(maps.Keys(r.Certificates)) {
+		c.checkCertificate(name, r.Certificates[name])
 	}
 	for _, hold := range r.Engine.Holds() {
 		c.note(warning, "holds", "see its cause with atoll status; undo that, or run atoll approve "+hold.Name, "The removals of %s wait for approval.", hold.Name)
@@ -58,9 +54,10 @@ func (c *chart) checkStore(u space.Usage) {
 	}
 }
 
-func (c *chart) checkExpiry(what string, expiry time.Time, advice string) {
-	if left := time.Until(expiry); left < soon {
-		c.note(left < imminent, "certificates", advice, "%s runs out at %s.", what, day(expiry))
+// checkCertificate goes by the certificate's own life, which may be hours or years.
+func (c *chart) checkCertificate(name string, v keyring.Validity) {
+	if left := time.Until(v.Expires); left < v.Lifetime/4 {
+		c.note(left < v.Lifetime/10, "certificates", "see the hub's log", "The hub's %s certificate runs out at %s, and has not been renewed.", name, day(v.Expires))
 	}
 }
 

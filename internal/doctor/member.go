@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -118,13 +119,18 @@ func (c *chart) checkServer(ctx context.Context, conn *member.Conn) error {
 		}
 	}
 	if response.TLS != nil && len(response.TLS.PeerCertificates) > 0 {
-		// Some clusters' certificates last for days by design, so a tenth of the life must be all that is left.
-		if cert := response.TLS.PeerCertificates[0]; time.Until(cert.NotAfter) < cert.NotAfter.Sub(cert.NotBefore)/10 {
-			c.checkExpiry("Its API server's certificate", cert.NotAfter, "renew it on the member")
-		}
+		c.checkServerCertificate(response.TLS.PeerCertificates[0])
 	}
 	if advice := kubernetesAdvice(info.GitVersion, version.Kubernetes()); advice != "" {
 		c.note(warning, "versions", advice, "It runs Kubernetes %s, and the hub has %s.", phrase.Quote(info.GitVersion), version.Kubernetes())
 	}
 	return nil
+}
+
+// checkServerCertificate also asks that a tenth of its life is all that is left, since some last for days by design.
+func (c *chart) checkServerCertificate(cert *x509.Certificate) {
+	const soon, imminent = 30 * 24 * time.Hour, 7 * 24 * time.Hour
+	if left := time.Until(cert.NotAfter); left < min(soon, cert.NotAfter.Sub(cert.NotBefore)/10) {
+		c.note(left < imminent, "certificates", "renew it on the member", "Its API server's certificate runs out at %s.", day(cert.NotAfter))
+	}
 }

@@ -55,7 +55,7 @@ func newObserving() feature {
 }
 
 func (h *runningHub) vitals() vitals.Replica {
-	r := vitals.Replica{Paused: h.pause.On(), Members: h.members.All(), Expiries: h.plane.Expiries(), Store: h.plane.StoreUsage}
+	r := vitals.Replica{Paused: h.pause.On(), Members: h.members.All(), Certificates: h.plane.Certificates(), Store: h.plane.StoreUsage}
 	if t := h.leading.Load(); t != nil {
 		r.Engine = t.engine
 	}

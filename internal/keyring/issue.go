@@ -18,6 +18,15 @@ const clockSkew = 24 * time.Hour
 // KeyPair is a certificate with its chain, and its private key, in PEM.
 type KeyPair struct{ Certificate, Key []byte }
 
+// Validity is the end of a certificate that renews itself, and the lifetime that it is renewed halfway through.
+type Validity struct {
+	Expires  time.Time
+	Lifetime time.Duration
+}
+
+// Lifetimes returns those in effect.
+func (k *Keyring) Lifetimes() Lifetimes { return k.lifetimes }
+
 // IssueServing returns a certificate for a plane that answers at the given names and IP addresses.
 func (k *Keyring) IssueServing(hosts []string) (KeyPair, error) {
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: "atoll"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}

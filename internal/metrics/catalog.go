@@ -8,6 +8,7 @@ var (
 	leader            = describe("leader", "1 on the replica that runs the engine.")
 	paused            = describe("paused", "1 while a restored hub waits for atoll resume.")
 	certificateExpiry = describe("certificate_expiry_timestamp_seconds", "When a certificate of the replica's runs out.", "certificate")
+	certificateLife   = describe("certificate_lifetime_seconds", "How long that certificate lasts. It is renewed halfway.", "certificate")
 	storeSize         = describe("store_size_bytes", "The size of the store's database.")
 	storeUsed         = describe("store_used_bytes", "The part of the store's database that holds data.")
 	storeQuota        = describe("store_quota_bytes", "The size at which the store refuses writes.")

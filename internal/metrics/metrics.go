@@ -53,8 +53,9 @@ func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
 	out.gauge(buildInfo, 1, version.Get())
 	out.flag(leader, r.Engine != nil)
 	out.flag(paused, r.Paused)
-	for name, expiry := range r.Expiries {
-		out.gauge(certificateExpiry, float64(expiry.Unix()), name)
+	for name, validity := range r.Certificates {
+		out.gauge(certificateExpiry, float64(validity.Expires.Unix()), name)
+		out.gauge(certificateLife, validity.Lifetime.Seconds(), name)
 	}
 	out.store(r)
 	if c.lag.Collect(metrics); r.Engine != nil {

@@ -4,12 +4,12 @@ package vitals
 import (
 	"context"
 	"strings"
-	"time"
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/controlplane/space"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine"
+	"atoll.dev/atoll/internal/keyring"
 	"atoll.dev/atoll/internal/member"
 )
 
@@ -17,8 +17,8 @@ import (
 type Replica struct {
 	Paused  bool
 	Members []*member.State
-	// Expiries says when the replica's certificates run out, by name.
-	Expiries map[string]time.Time
+	// Certificates are the replica's own, by name.
+	Certificates map[string]keyring.Validity
 	// Engine is nil unless the replica leads.
 	Engine *engine.Engine
 	// Store may have to ask an outside etcd.
