@@ -52,9 +52,9 @@ func TestTenantWritesOnlyItsOwnNamespace(t *testing.T) {
 		_, _ = c.tenant.TryApply(manifest)
 	}
 	c.tenant.Apply(fedNamespace(fedEverywhere), fedObject("ConfigMap", "federated", fedOn("a")), propagation("own", configMaps, "a"), configMap("flags", ""))
-	testbed.Eventually(t, c.A.Has("configmap/flags"), c.A.Has("configmap/federated"))
+	testbed.Eventually(t, c.A.Has("configmap/flags"), c.A.Has("configmap/federated"), c.A.Has("namespace/"+c.other))
 	there := c.A.In(c.other)
-	testbed.Consistently(t, there.Lacks("configmap/theirs"), there.Lacks("configmap/moved"), c.B.Has("namespace/"+c.other))
+	testbed.Consistently(t, there.Lacks("configmap/theirs"), there.Lacks("configmap/moved"))
 }
 
 func TestTenantCannotOverrideAnIdentity(t *testing.T) {

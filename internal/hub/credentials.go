@@ -26,8 +26,9 @@ func newCredentials(agents *agents) feature {
 				TellAgents: func(ctx context.Context, pin string) []string { return agents.sendPin(ctx, hub.members.All(), pin) },
 			})
 			term.tasks.Go(func() { service.Run(ctx) })
+			term.tasks.Go(func() { keepRoles(ctx, hub.config) })
 			current.set(ctx, service)
-			return applyRoles(ctx, hub.config)
+			return nil
 		},
 	}
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -12,15 +13,34 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/yaml"
 
 	"atoll.dev/atoll/api/atoll"
+	"atoll.dev/atoll/internal/queue"
 )
 
 //go:embed roles.yaml
 var roles string
 
-// applyRoles brings the ready-made roles up to this release. Applying one that is so already writes nothing.
+// keepRoles brings the ready-made roles up to this release. No term waits for that: a write
+// that is refused, for a full store or by a webhook, must not leave the hub without a leader.
+func keepRoles(ctx context.Context, config *rest.Config) {
+	for failures := 1; ; failures++ {
+		err := applyRoles(ctx, config)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		klog.FromContext(ctx).Error(err, "Cannot apply the ready-made roles, and will try again")
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(queue.Backoff(failures, time.Second, 5*time.Minute)):
+		}
+	}
+}
+
+// applyRoles writes nothing for a role that is as it should be.
 func applyRoles(ctx context.Context, config *rest.Config) error {
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {

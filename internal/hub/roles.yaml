@@ -51,6 +51,9 @@ rules:
     resources: [manifestworks, manifestworkreplicasets, placements]
   - {verbs: [get], apiGroups: [work.open-cluster-management.io], resources: [manifestworkreplicasets/works]}
   - {verbs: [get, list, watch], apiGroups: [cluster.open-cluster-management.io], resources: [placementdecisions, managedclustersetbindings]}
+  - {verbs: [get, list, watch], apiGroups: [work.karmada.io], resources: [resourcebindings]}
+  - {verbs: [get, list, watch], apiGroups: [atoll.dev], resources: [placementsummaries, rolloutpolicies, rollouts]}
+  - {verbs: [create], apiGroups: [atoll.dev], resources: [rollouts/pause, rollouts/resume, rollouts/undo]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
