@@ -54,9 +54,11 @@ type Options struct {
 
 // agent is a running agent.
 type agent struct {
-	log    *slog.Logger
-	store  *state.Store
-	key    crypto.Signer
+	log   *slog.Logger
+	store *state.Store
+	key   crypto.Signer
+	// secret is nil unless Options name one.
+	secret *keptSecret
 	api    http.Handler
 	keeper *relay.Keeper
 	// stored is the enrolment that the hub last accepted, and wanted the one to present.
@@ -144,12 +146,13 @@ func (a *agent) weigh(err error) error {
 
 func (a *agent) serve(ctx context.Context, session *tunnel.Session) error {
 	defer session.Close()
-	if err := a.trust(session.Pin); err != nil {
+	trust := func(pin string) error { return a.trust(ctx, pin) }
+	if err := trust(session.Pin); err != nil {
 		return err
 	}
 	a.complaint.Store("")
 	a.log.Info("Connected", "hub", a.address, "cluster", a.wanted.Token.Name)
-	session.Serve(ctx, a.api, a.trust, func(conn net.Conn) {
+	session.Serve(ctx, a.api, trust, func(conn net.Conn) {
 		if err := a.keeper.Serve(ctx, conn); ctx.Err() == nil && !isHangUp(err) {
 			a.complain("Cannot take the hub's orders", err)
 		}
@@ -161,10 +164,14 @@ func (a *agent) serve(ctx context.Context, session *tunnel.Session) error {
 }
 
 // trust stores the enrolment with the pin of the hub's present authority, so that an earlier one counts no more.
-func (a *agent) trust(pin string) error {
+func (a *agent) trust(ctx context.Context, pin string) error {
 	a.trusting.Lock()
 	defer a.trusting.Unlock()
 	a.wanted.Token.Pin = pin
+	if err := a.secret.keepPin(ctx, a.wanted); err != nil {
+		// The member may be down, and the next session tries again.
+		a.complain("Cannot keep the hub's authority in the agent's Secret", err)
+	}
 	return a.remember()
 }
 

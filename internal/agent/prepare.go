@@ -109,7 +109,7 @@ func (a *agent) choose(options Options) error {
 		}
 		if spent := invite.Hash(token.Secret); spent != a.stored.Spent {
 			a.wanted = enrolment{Token: token, Spent: spent, secret: token.Secret}
-			a.wanted.Token.Secret = ""
+			a.wanted.Token.Secret, a.wanted.Token.Pin = "", cmp.Or(a.secret.pinSince(spent), token.Pin)
 		}
 	}
 	if a.wanted.Spent == "" {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,15 +17,53 @@ import (
 	"atoll.dev/atoll/internal/object"
 )
 
-// secretKey is where an installed agent's Secret holds its private key.
-const secretKey = "key"
+const (
+	// secretKey is where an installed agent's Secret holds its private key.
+	secretKey = "key"
+	// secretPin holds the hash of a spent token, a space, and the pin that the hub has had since.
+	secretPin  = "pin"
+	pinTimeout = 3 * time.Second
+)
 
 // secret is the part of a Secret that the agent reads and patches.
 type secret struct {
 	Metadata struct {
-		ResourceVersion string `json:"resourceVersion"`
+		ResourceVersion string `json:"resourceVersion,omitempty"`
 	} `json:"metadata"`
 	Data map[string][]byte `json:"data"`
+}
+
+// keptSecret is an installed agent's. Without the pin in it, each new Pod would go back
+// to trusting the token's authority, which may have been retired for a reason.
+type keptSecret struct {
+	member mirror.Client
+	ref    object.Ref
+	pin    string
+}
+
+// pinSince returns the latest pin of the hub that took a token, if it is known.
+func (s *keptSecret) pinSince(spent string) string {
+	if s == nil {
+		return ""
+	}
+	if token, pin, _ := strings.Cut(s.pin, " "); token == spent {
+		return pin
+	}
+	return ""
+}
+
+func (s *keptSecret) keepPin(ctx context.Context, e enrolment) error {
+	pin := e.Spent + " " + e.Token.Pin
+	if s == nil || s.pin == pin {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, pinTimeout)
+	defer cancel()
+	if _, err := s.member.Patch(ctx, s.ref, "", types.MergePatchType, secret{Data: map[string][]byte{secretPin: []byte(pin)}}); err != nil {
+		return err
+	}
+	s.pin = pin
+	return nil
 }
 
 // useSecret takes the token from a Secret in the member, and keeps the key there, where it outlasts a Pod.
@@ -33,6 +73,7 @@ func (a *agent) useSecret(ctx context.Context, member mirror.Client, options *Op
 	if err != nil {
 		return err
 	}
+	a.secret = &keptSecret{member, ref, string(held.Data[secretPin])}
 	options.Token = cmp.Or(options.Token, string(held.Data[atoll.AgentTokenKey]))
 	if key := held.Data[secretKey]; len(key) > 0 {
 		return a.useKey(key)
