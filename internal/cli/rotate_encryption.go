@@ -55,9 +55,15 @@ func awaitDropped(cmd *cobra.Command, keys hubKeyring, old int64) error {
 	var said string
 	err := wait.PollUntilContextCancel(cmd.Context(), 250*time.Millisecond, false, func(ctx context.Context) (bool, error) {
 		now, err := keys.client.Keyring(ctx)
-		if err == nil && now.Trouble != "" && now.Trouble != said {
-			said = now.Trouble
-			say(cmd.ErrOrStderr(), "The hub has failed, and keeps trying: %s", said)
+		trouble := said
+		if err != nil && ctx.Err() == nil {
+			trouble = "Cannot ask the hub, and will keep trying: " + err.Error()
+		} else if now.Trouble != "" {
+			trouble = "The hub has failed, and keeps trying: " + now.Trouble
+		}
+		if trouble != said {
+			said = trouble
+			say(cmd.ErrOrStderr(), "%s", said)
 		}
 		return err == nil && now.EncryptionKeys[len(now.EncryptionKeys)-1].Generation > old, nil
 	})

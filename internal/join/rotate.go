@@ -19,6 +19,11 @@ import (
 // bridgeSuffix ends the names of the account and the Secret that the hub uses during a rotation. No member's name has a dot.
 const bridgeSuffix = ".bridge"
 
+// forBridge returns the account that stands in for this one during a rotation.
+func (a *account) forBridge() *account {
+	return &account{member: a.member, server: a.server, name: a.name + bridgeSuffix}
+}
+
 // ErrNoToken says that a member has no token that atoll join made.
 var ErrNoToken = errors.New("it has no token from atoll join")
 
@@ -109,7 +114,7 @@ func (r *rotation) connect(ctx context.Context) (err error) {
 	if r.main, err = newAccount(config, r.hubID); err != nil {
 		return err
 	}
-	r.bridge = &account{member: r.main.member, server: r.main.server, name: r.main.name + bridgeSuffix}
+	r.bridge = r.main.forBridge()
 	id, err := r.main.identity(ctx)
 	if err == nil && r.cluster.Spec.ID != "" && id != r.cluster.Spec.ID {
 		return fmt.Errorf("the cluster at %s is not the one that joined as %s", config.Host, r.name)
@@ -138,8 +143,8 @@ func (r *rotation) renewAccount(ctx context.Context) error {
 	if err := r.main.deleteSecret(ctx); err != nil {
 		return err
 	}
-	if err := unlessNotFound(r.main.member.CoreV1().ServiceAccounts(Namespace).Delete(ctx, r.main.name, metav1.DeleteOptions{})); err != nil {
-		return fmt.Errorf("deleting ServiceAccount %s/%s on the member: %w", Namespace, r.main.name, err)
+	if err := r.main.deleteServiceAccount(ctx); err != nil {
+		return err
 	}
 	if _, err := r.main.grant(ctx, ""); err != nil {
 		return err
@@ -149,6 +154,24 @@ func (r *rotation) renewAccount(ctx context.Context) error {
 		return err
 	}
 	return r.changeOver(ctx, r.main, r.name, token)
+}
+
+// deleteServiceAccount waits for it to go. One that lingers would pass for the new one, with tokens that are about to fail.
+func (a *account) deleteServiceAccount(ctx context.Context) error {
+	accounts := a.member.CoreV1().ServiceAccounts(Namespace)
+	err := unlessNotFound(accounts.Delete(ctx, a.name, metav1.DeleteOptions{}))
+	if err == nil {
+		err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, callTimeout, true, func(ctx context.Context) (bool, error) {
+			left, err := orNil(accounts.Get(ctx, a.name, metav1.GetOptions{}))
+			return left == nil, err
+		})
+	}
+	if wait.Interrupted(err) {
+		return fmt.Errorf("ServiceAccount %s/%s on the member is deleted but has not gone, perhaps for a finalizer", Namespace, a.name)
+	} else if err != nil {
+		return fmt.Errorf("deleting ServiceAccount %s/%s on the member: %w", Namespace, a.name, err)
+	}
+	return nil
 }
 
 func (r *rotation) dropBridge(ctx context.Context) error {
@@ -174,6 +197,10 @@ func (r *rotation) changeOver(ctx context.Context, a *account, secret, token str
 	}
 	if r.cluster, err = r.hub.AwaitReady(ctx, r.name); err != nil {
 		return err
+	}
+	// The next step deletes the other account, which must not be the one in use.
+	if !usesSecretOf(secret)(r.cluster) {
+		return errors.New("another command has changed the member's credential meanwhile")
 	}
 	r.secret.Data[cluster.SecretTokenKey] = []byte(token)
 	return nil

@@ -14,13 +14,16 @@ import (
 )
 
 // tidy removes the hub's account from a member, as admin if there is one, and says what it could not.
-func (r *roll) tidy(ctx context.Context, name string, admin *account) (notes []string) {
+func (r *roll) tidy(ctx context.Context, name string, admin *account, bridged bool) (notes []string) {
 	// The Cluster is gone, so the time that waiting for that took is not held against this.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	acct, err := admin, error(nil)
 	if acct == nil {
 		acct, err = r.ownAccount(ctx)
+	}
+	if err == nil && (bridged || admin != nil) {
+		_, err = acct.forBridge().remove(ctx)
 	}
 	if err == nil {
 		notes, err = acct.remove(ctx)

@@ -51,13 +51,18 @@ func (h *Hub) Unjoin(ctx context.Context, req Removal) (notes []string, err erro
 	case user != nil:
 		return nil, fmt.Errorf("the hub has no member named %s, and knows this cluster as %s; unjoin it by that name", req.Name, user.Name)
 	}
-	joined := madeByJoin(found.secret)
+	// A rotation of the token that was cut short has left a second credential, and its account.
+	bridge, err := orNil(h.secrets().Get(ctx, req.Name+bridgeSuffix, metav1.GetOptions{}))
+	joined, bridged := madeByJoin(found.secret), err == nil && madeByJoin(bridge)
+	if bridged {
+		notes = append(notes, h.deleteSecret(ctx, bridge)...)
+	}
 	if joined {
 		notes = append(notes, h.deleteSecret(ctx, found.secret)...)
 	}
 	pulled := c != nil && c.Spec.SyncMode == cluster.Pull
 	if user == nil && !pulled && (joined || admin != nil) {
-		notes = append(notes, found.tidy(ctx, req.Name, admin)...)
+		notes = append(notes, found.tidy(ctx, req.Name, admin, bridged)...)
 	}
 	if user == nil && (c == nil || pulled && (admin != nil || c.Annotations[atoll.AgentKeyAnnotation] != "")) {
 		notes = append(notes, dismiss(ctx, req.Name, admin)...)
