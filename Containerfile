@@ -1,7 +1,7 @@
 # The one image: the hub, the agent and every command.
 #
-#   podman build -t registry.example/atoll .
-#   docker build -t registry.example/atoll -f Containerfile .
+#   podman build --build-arg VERSION=v1.2.3 -t registry.example/atoll .
+#   docker build --build-arg VERSION=v1.2.3 -t registry.example/atoll -f Containerfile .
 FROM --platform=$BUILDPLATFORM docker.io/library/golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
@@ -9,8 +9,9 @@ RUN go mod download
 COPY api api
 COPY cmd cmd
 COPY internal internal
-ARG TARGETOS TARGETARCH
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -ldflags='-s -w' -o /atoll ./cmd/atoll \
+ARG TARGETOS TARGETARCH VERSION
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -o /atoll \
+    -ldflags="-s -w -X atoll.dev/atoll/internal/version.release=$VERSION" ./cmd/atoll \
     && mkdir /data
 
 FROM scratch

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/testbed"
 	"atoll.dev/atoll/internal/testbed/child"
 )
@@ -38,7 +40,8 @@ func TestCharts(t *testing.T) {
 	for line, cause := range map[string]string{
 		hubChart + " --set replicas=2":                  "name an outside etcd",
 		hubChart + onEtcd + " --set rootKeySecret=null": "share a root key",
-		agentChart: "--namespace atoll-system",
+		hubChart + " --set replicaCount=2":              "replicaCount",
+		agentChart:                                      "--namespace atoll-system",
 	} {
 		if _, err := testbed.TryRun(host.command("helm template refused " + line)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gives %v, not a refusal with %q", line, err, cause)
@@ -63,9 +66,10 @@ func TestCharts(t *testing.T) {
 	if _, err := testbed.TryAtoll(append(replicas.Spec.Template.Spec.Containers[0].Args, "--help")...); err != nil {
 		t.Errorf("the replicas' flags are refused: %v", err)
 	}
-	hub := hubPod(t, single.Containers[0])
+	admin := hubPod(t, single.Containers[0])
+	hub := testbed.Connect(t, admin)
 
-	t.Log("the agent joins that hub, and keeps its key through an upgrade without the spent token")
+	t.Log("the agent joins that hub")
 	token, err := testbed.TryAtoll("token", "a", "--kubeconfig", hub.Kubeconfig)
 	if err != nil {
 		t.Fatal(err)
@@ -74,8 +78,24 @@ func TestCharts(t *testing.T) {
 	checkRestricted(t, m, agentDeployment(t, m, m.Namespace).Spec.Template.Spec)
 	pod := agentPod(t, m, m.Namespace, "")
 	hub.Await("cluster/a", clusterReady, "True")
+
+	t.Log("a new Pod knows the hub after more rotations than its token could, and after an upgrade without that token, to a narrow role")
+	for range 8 {
+		for _, step := range []v1alpha1.RotationStep{v1alpha1.NewAuthority, v1alpha1.RetireAuthority} {
+			client, err := hubclient.New(hub.Config)
+			if err == nil {
+				_, err = client.Rotate(t.Context(), v1alpha1.KeyRotation{Step: step})
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			hub = testbed.Connect(t, admin)
+		}
+	}
 	pod.Kill()
-	system.run("helm upgrade " + m.Namespace + " " + agentChart)
+	m.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NAMESPACE}, rules: [{apiGroups: [""], resources: [configmaps], verbs: ["*"]}]}`)
+	system.run("helm upgrade " + m.Namespace + " " + agentChart + " --set role=" + m.Namespace)
+	testbed.Now(t, m.Lacks("clusterrolebinding/atoll-agent-"+m.Namespace+":cluster-admin"))
 	agentPod(t, m, m.Namespace, "")
 	hub.CreateNamespace()
 	hub.Apply(propagation("p", configMaps, "a"), configMap("flags", "x: '1'"))
@@ -92,8 +112,8 @@ func checkRestricted(t *testing.T, m *testbed.Member, specs ...corev1.PodSpec) {
 	}
 }
 
-// hubPod runs a hub's container on loopback, and returns once a kubelet's probes would pass.
-func hubPod(t *testing.T, container corev1.Container) *testbed.API {
+// hubPod runs a hub's container on loopback, and returns its kubeconfig once a kubelet's probes would pass.
+func hubPod(t *testing.T, container corev1.Container) string {
 	t.Helper()
 	address := child.FreeAddress()
 	local := strings.NewReplacer(container.VolumeMounts[0].MountPath, t.TempDir(), "0.0.0.0:7443", address)
@@ -118,5 +138,5 @@ func hubPod(t *testing.T, container corev1.Container) *testbed.API {
 		_, err := os.Stat(kubeconfig)
 		return err
 	})
-	return testbed.Connect(t, kubeconfig)
+	return kubeconfig
 }

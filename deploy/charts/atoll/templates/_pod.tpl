@@ -65,6 +65,10 @@ spec:
         httpGet: {scheme: HTTPS, port: https, path: /readyz}
         periodSeconds: 5
         timeoutSeconds: 5
+      {{- if and .Values.etcd.servers (semverCompare ">=1.30-0" .Capabilities.KubeVersion.Version) }}
+      # The Service goes on sending callers here for a moment after the Pod is told to stop.
+      lifecycle: {preStop: {sleep: {seconds: 5}}}
+      {{- end }}
       resources: {{ toJson .Values.resources }}
       securityContext:
         allowPrivilegeEscalation: false
