@@ -87,39 +87,29 @@ func keysNotAudited(t *testing.T, path string, texts ...string) {
 	}
 }
 
-func TestOIDCLoginIsAudited(t *testing.T) {
+// The default policy is tried along with the rotations.
+func TestLoginsAreAuditedAndNoPolicyLogsSecretData(t *testing.T) {
 	t.Parallel()
 	config, token := keysIssuer(t)
 	log := filepath.Join(t.TempDir(), "audit.log")
-	hub := testbed.NewHub(t, "--authentication-config", keysFile(t, config), "--audit-log-path", log)
+	policy := keysFile(t, `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "RequestResponse", "users": ["admin", "oidc:ann", "system:atoll"]}]}`)
+	hub := testbed.NewHub(t, "--authentication-config", keysFile(t, config), "--audit-log-path", log, "--audit-policy-file", policy)
 
 	good := token("atoll", time.Hour)
 	testbed.Eventually(t, keysKnownAs(t, keysWithToken(hub.Config, good), "oidc:ann", "oidc:shop"))
 	testbed.Now(t, keysRefused(keysWithToken(hub.Config, token("another", time.Hour))), keysRefused(keysWithToken(hub.Config, token("atoll", -time.Hour))))
 
-	hub.Apply(configMap("open", "word: plain-pelican"), keysSecret("closed"))
-	hub.Atoll("kubeconfig", "--user", "bob")
-	testbed.Eventually(t, keysAudited(log, `"username":"oidc:ann"`, "selfsubjectreviews"), keysAudited(log, `"name":"closed"`, `"username":"admin"`),
-		keysAudited(log, `"atoll.dev/subject":"bob"`))
-	keysNotAudited(t, log, "plain-pelican", "hidden-heron", keysHeron, good, `"username":"system:atoll"`)
-}
-
-func TestNoAuditPolicyLogsSecretData(t *testing.T) {
-	t.Parallel()
-	log := filepath.Join(t.TempDir(), "audit.log")
-	policy := keysFile(t, "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: RequestResponse, users: [admin, system:atoll]}]")
-	hub := testbed.NewHub(t, "--audit-log-path", log, "--audit-policy-file", policy)
-
 	hub.Apply(keysSecret("closed"), fedObject("Secret", "closed", fedOn(), "template: {stringData: {word: hidden-heron}}"),
-		overriding("closed", keysSecrets, ruleOn("a", plaintextAdd("/data/word", keysHeron))))
+		overriding("closed", keysSecrets, ruleOn("a", plaintextAdd("/data/word", keysHeron))), setOf("closed", "{name: p}", workItems(keysSecret("closed"))))
 	// Refused requests are logged too, with their bodies and with errors that quote them.
 	_, _ = hub.TryPatch("secret/closed", `{data: {word: [hidden-heron]}}`)
 	_, _ = hub.TryApply(workOf("w", workItems(keysSecret("closed"))))
 	_, _ = hub.TryAtoll("plan", "-f", keysFile(t, "# A plan.\n"+keysSecret("planned")))
 	hub.Atoll("kubeconfig", "--user", "bob")
-	token := memberToken(t, hub.API, "robot", "view")
+	robot := memberToken(t, hub.API, "robot", "view")
 	hub.Apply(configMap("open", "word: plain-pelican"))
 
-	testbed.Eventually(t, keysAudited(log, "plain-pelican"), keysAudited(log, `"resource":"manifestworks"`), keysAudited(log, `"resource":"plans"`))
-	keysNotAudited(t, log, "hidden-heron", keysHeron, token, "PUBLIC KEY")
+	testbed.Eventually(t, keysAudited(log, `"username":"oidc:ann"`, "selfsubjectreviews"), keysAudited(log, `"atoll.dev/subject":"bob"`),
+		keysAudited(log, "plain-pelican"), keysAudited(log, `"resource":"manifestworks"`), keysAudited(log, `"resource":"plans"`))
+	keysNotAudited(t, log, "hidden-heron", keysHeron, good, robot, "PUBLIC KEY")
 }

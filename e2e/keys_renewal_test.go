@@ -3,12 +3,9 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"io"
-	"log"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +25,7 @@ func keysOutlive(t *testing.T, config *rest.Config) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	time.Sleep(time.Until(authority[0].NotAfter.Add(time.Second)))
+	time.Sleep(time.Until(authority[0].NotAfter.Add(time.Millisecond)))
 }
 
 // keysLasting returns a kubeconfig for a hub of the test's that depends on none of its certificates.
@@ -52,7 +49,7 @@ func TestCertificatesRenewWhileRunningAndAtStart(t *testing.T) {
 	a, b := testbed.NewMember(t), testbed.NewMember(t)
 	dir := t.TempDir()
 	admin := filepath.Join(dir, "admin.kubeconfig")
-	flags := []string{"--listen", child.FreeAddress(), "--certificate-lifetime", "6s", "--ca-lifetime", "8s"}
+	flags := []string{"--listen", child.FreeAddress(), "--certificate-lifetime", "6s", "--ca-lifetime", "6s"}
 	process := serveIn(t, dir, flags...)
 	first := awaitServing(t, process, dir).Config
 	hub := testbed.Connect(t, keysLasting(t, admin))
@@ -82,6 +79,12 @@ func TestCertificatesRenewWhileRunningAndAtStart(t *testing.T) {
 	works("running")
 	first.CAData, first.Insecure = nil, true
 	testbed.Now(t, keysRefused(first))
+	testbed.Eventually(t, func() error {
+		if out, err := testbed.TryAtoll("doctor", "--kubeconfig", hub.Kubeconfig); !strings.Contains(out, "All is well") {
+			return errors.Join(fmt.Errorf("short lifetimes trouble the doctor:\n%s", out), err)
+		}
+		return nil
+	})
 
 	t.Log("all expires while it is stopped")
 	process.Kill()
@@ -95,12 +98,5 @@ func TestServeSaysWhyItHasNoKeysOrStore(t *testing.T) {
 	serveRefuses(t, "give a lifetime of at least", t.TempDir(), "--certificate-lifetime", "1s")
 	serveRefuses(t, "name one with --audit-log-path", t.TempDir(), "--audit-policy-file", os.DevNull)
 	serveRefuses(t, "is not a root key", t.TempDir(), "--root-key-file", keysFile(t, "short"))
-
-	stranger := httptest.NewUnstartedServer(http.NotFoundHandler())
-	stranger.Config.ErrorLog = log.New(io.Discard, "", 0)
-	stranger.EnableHTTP2 = true
-	stranger.StartTLS()
-	defer stranger.Close()
-	serveRefuses(t, "needs --root-key-file", t.TempDir(), "--etcd-servers", stranger.URL)
-	serveRefuses(t, "certificate signed by unknown authority", t.TempDir(), "--etcd-servers", stranger.URL, "--root-key-file", os.DevNull)
+	serveRefuses(t, "needs --root-key-file", t.TempDir(), "--etcd-servers", "https://"+child.FreeAddress())
 }

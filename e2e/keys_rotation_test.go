@@ -77,8 +77,10 @@ func keysRefused(config *rest.Config) testbed.Check {
 
 func TestKeysRotateWithoutAnOutage(t *testing.T) {
 	t.Parallel()
-	f := testbed.Private(t, 1)
-	hub, a, b := f.Hub, f.A, testbed.NewMember(t)
+	log := filepath.Join(t.TempDir(), "audit.log")
+	hub, a, b := testbed.NewHub(t, "--audit-log-path", log), testbed.NewMember(t), testbed.NewMember(t)
+	keysRotateNarrowToken(t, hub)
+	hub.Join("a", a)
 	agentFlags := agentArgs(t, b, hub.Atoll("token", "b"))
 	agent := testbed.Start(t, agentFlags...)
 	hub.Await("cluster/b", clusterReady, "True")
@@ -123,7 +125,7 @@ func TestKeysRotateWithoutAnOutage(t *testing.T) {
 	command := testbed.Start(t, "rotate", "encryption-key", "--grace", "3s", "--kubeconfig", keysAdmin(hub))
 	admin.Await("keyrings/hub", "encryptionKeys[0].generation", 2)
 	hub.Kill()
-	hub.Restart()
+	restartsUnready(t, hub, admin)
 	if err := command.Wait(); err != nil {
 		t.Fatal(err)
 	}
@@ -146,36 +148,57 @@ func TestKeysRotateWithoutAnOutage(t *testing.T) {
 	if admin.Get("cluster/b").Field(agentKey) == key {
 		t.Error("the agent on a new folder has the old key")
 	}
+
+	t.Log("the default audit policy has the users' deeds, without bodies")
+	testbed.Now(t, keysAudited(log, `"name":"closed"`, `"username":"admin"`), keysAudited(log, `"atoll.dev/step":"RetireAuthority"`))
+	keysNotAudited(t, log, `"requestObject"`, `"responseObject"`, `"username":"system:atoll"`)
 }
 
-func TestTokenOfANarrowRoleRotatesWithAnAdministrator(t *testing.T) {
-	t.Parallel()
-	// A member with controllers keeps the token in a Secret.
-	hub, m := testbed.NewHub(t), testbed.NewFullMember(t)
-	hub.Join("a", m, "--role", "edit")
-	account, stayed := hubAccount(hub), staysReady(t, hub, "a")
-	before := m.In("atoll-system").Get("serviceaccount/" + account).GetUID()
+// keysRotateNarrowToken joins a member that has controllers, and so keeps the token in a Secret, and unjoins it again.
+func keysRotateNarrowToken(t *testing.T, hub *testbed.Hub) {
+	t.Log("the token of a narrow role is rotated with an administrator's help")
+	m, credentials := testbed.NewFullMember(t), hub.In("karmada-cluster")
+	hub.Join("c", m, "--role", "edit")
+	account, stayed, system := hubAccount(hub), staysReady(t, hub, "c"), m.In("atoll-system")
+	before := system.Get("serviceaccount/" + account).GetUID()
+	noBridge := []testbed.Check{credentials.Lacks("secret/c.bridge"), system.Lacks("serviceaccount/" + account + ".bridge"),
+		m.Lacks("clusterrole/" + account + ".bridge-base"), m.Lacks("clusterrolebinding/" + account + ".bridge")}
 
-	joinRefuses(t, hub, "--member-kubeconfig", "rotate", "token", "a")
-	joinRefuses(t, hub, "is not the one that joined", "rotate", "token", "a", "--member-kubeconfig", hub.Kubeconfig)
-	hub.Atoll("rotate", "token", "a", "--member-kubeconfig", m.Kubeconfig)
-	if m.In("atoll-system").Get("serviceaccount/"+account).GetUID() == before {
+	joinRefuses(t, hub, "--member-kubeconfig", "rotate", "token", "c")
+	joinRefuses(t, hub, "is not the one that joined", "rotate", "token", "c", "--member-kubeconfig", hub.Kubeconfig)
+	hub.Atoll("rotate", "token", "c", "--member-kubeconfig", m.Kubeconfig)
+	if system.Get("serviceaccount/"+account).GetUID() == before {
 		t.Error("the account is the same, so its old tokens are still good")
 	}
-	hub.Apply(propagation("p", configMaps, "a"), configMap("flags", ""))
+	hub.Apply(propagation("narrow", configMaps, "c"), configMap("flags", ""))
 	testbed.Eventually(t, m.Has("configmap/flags"), m.Has("clusterrolebinding/"+account, "roleRef.name", "edit"),
-		m.In("atoll-system").Has("secret/"+account, "data.token", hub.In("karmada-cluster").Get("secret/a").Field("data.token")),
-		m.Lacks("clusterrole/"+account+".bridge-base"), m.Lacks("clusterrolebinding/"+account+".bridge"))
+		system.Has("secret/"+account, "data.token", credentials.Get("secret/c").Field("data.token")))
+	testbed.Now(t, noBridge...)
 	stayed()
+
+	t.Log("a rotation that is cut short leaves a token that works, and an unjoin leaves no bridge")
+	system.Patch("serviceaccount/"+account, `{metadata: {finalizers: [example.com/stay]}}`)
+	command := testbed.Start(t, "rotate", "token", "c", "--member-kubeconfig", m.Kubeconfig, "--kubeconfig", hub.Kubeconfig)
+	system.Await("serviceaccount/"+account, "metadata.deletionTimestamp", testbed.Containing("T"))
+	command.Kill()
+	hub.Apply(configMap("flags", "by: bridge"))
+	m.Await("configmap/flags", "data.by", "bridge")
+	system.Patch("serviceaccount/"+account, `{metadata: {finalizers: null}}`)
+	hub.Atoll("unjoin", "c", "--member-kubeconfig", m.Kubeconfig)
+	testbed.Now(t, noBridge...)
 }
 
 func TestKeysAreSharedByReplicas(t *testing.T) {
 	t.Parallel()
-	etcd := testbed.NewEtcd(t, 1)
+	etcd, a := testbed.NewEtcd(t, 1), testbed.NewMember(t)
 	leader, others := testbed.NewReplicas(t, etcd, 2).Leader()
 	other := others[0]
-	leader.Apply(keysSecret("closed"))
-	other.Await("secret/closed", "data.word", keysHeron)
+	leader.Join("a", a)
+	leader.Apply(propagation("p", keysSecrets, "a"), rolloutPolicy(keysSecrets, "{name: all, requireApproval: true}"), keysSecret("closed"))
+	testbed.Eventually(t, other.Has("secret/closed", "data.word", keysHeron), a.Has("secret/closed"))
+	rolloutAt(leader.API, "closed-secret", "Complete", "")
+	leader.Patch("secret/closed", `{data: {word: bmV3}}`)
+	rolloutAt(leader.API, "closed-secret", "AwaitingApproval", "all")
 
 	// The other replica passes each of these on to the leader, with a certificate of its own.
 	keysAtoll(t, other, "rotate", "encryption-key", "--grace", "3s")
@@ -186,9 +209,14 @@ func TestKeysAreSharedByReplicas(t *testing.T) {
 	})
 	for _, replica := range []*testbed.Hub{leader, other} {
 		admin := testbed.Connect(t, keysAdmin(replica))
-		testbed.Eventually(t, keysRefused(replica.Config), admin.Has("secret/closed", "data.word", keysHeron),
+		testbed.Eventually(t, keysRefused(replica.Config), admin.Has("secret/closed", "data.word", "bmV3"),
 			admin.Has("keyrings/hub", "authorities[*].generation", 2, "encryptionKeys[*].generation", 2))
 	}
+
+	t.Log("the next leader, which has only the new key, repairs from the revision that the member is held at")
+	leader.Stop()
+	a.Patch("secret/closed", `{data: {word: ZHJpZnQ=}}`)
+	a.Await("secret/closed", "data.word", keysHeron)
 
 	wrong := keysFile(t, strings.Repeat("another key ", 4))
 	serveRefuses(t, "is not the one that this store was sealed with", t.TempDir(), append(etcd.Flags(), "--root-key-file", wrong)...)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"atoll.dev/atoll/internal/testbed"
 )
@@ -43,6 +44,23 @@ func isReady(t *testing.T, hub *testbed.Hub) testbed.Check {
 	}
 }
 
+// restartsUnready starts a hub that was killed. A request that waits at its socket is the first to be answered, long before the caches are read.
+func restartsUnready(t *testing.T, hub *testbed.Hub, admin *testbed.API) {
+	t.Helper()
+	first := make(chan string, 1)
+	go func() {
+		var body []byte
+		for ; len(body) == 0 && t.Context().Err() == nil; time.Sleep(20 * time.Millisecond) {
+			body, _ = admin.Client.CoreV1().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).DoRaw(t.Context())
+		}
+		first <- string(body)
+	}()
+	hub.Restart()
+	if said := <-first; !strings.Contains(said, "[-]atoll-caches failed") {
+		t.Errorf("/readyz of a starting hub says:\n%s", said)
+	}
+}
+
 func TestMetricsLogsAndDoctorFollowAMember(t *testing.T) {
 	t.Parallel()
 	hub, a, doctor := testbed.NewHub(t, "--log-format", "json", "-v", "1", "--removal-threshold", "1"), testbed.NewMember(t), []string{"doctor"}
@@ -71,6 +89,10 @@ func TestMetricsLogsAndDoctorFollowAMember(t *testing.T) {
 	hub.Apply(deployment("cart", "app:1", 1))
 	testbed.Eventually(t, printsRows(hub, doctor, "Fault in cluster a (rights): The hub may not create deployments.apps", "(stuck): Stuck objects: 1, such as Deployment $NAMESPACE/cart"),
 		hasMetrics(t, hub, `atoll_member_copies{cluster="a",state="stuck"} 1`, `atoll_member_errors_total{cluster="a"} [1-9]`))
+	hub.Apply(rolloutPolicy(deployments, "{name: all, deadline: 1s}"))
+	rolloutAt(hub.API, "cart-deployment", "Complete", "")
+	hub.Apply(deployment("cart", "app:2", 1))
+	testbed.Eventually(t, hasMetrics(t, hub, `atoll_rollouts{phase="Halted"} 1`), printsRows(hub, doctor, "Fault in the hub (rollouts): Halted: Deployment $NAMESPACE/cart"))
 	hub.Delete("deployment/cart")
 	hub.AwaitGone("deployment/cart")
 

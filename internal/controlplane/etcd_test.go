@@ -1,8 +1,14 @@
 package controlplane
 
 import (
+	"context"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestEtcdSettingsAreCheckedBeforeAnythingIsDialled(t *testing.T) {
@@ -26,5 +32,25 @@ func TestEtcdSettingsAreCheckedBeforeAnythingIsDialled(t *testing.T) {
 		if err := tc.files.Check(); (err == nil) != (tc.want == "") || err != nil && (!strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "hidden")) {
 			t.Errorf("%+v gave %v, want %q", tc.files, err, tc.want)
 		}
+	}
+}
+
+func TestDialSaysWhyEtcdIsNotReached(t *testing.T) {
+	stranger := httptest.NewUnstartedServer(http.NotFoundHandler())
+	stranger.Config.ErrorLog, stranger.EnableHTTP2 = log.New(io.Discard, "", 0), true
+	stranger.StartTLS()
+	defer stranger.Close()
+
+	// Dial would go on trying for all of etcdWait, and one handshake is enough here.
+	var err error
+	for patience := 250 * time.Millisecond; patience < 2*etcdWait; patience *= 2 {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		_, err = Etcd{Servers: []string{stranger.URL}}.Dial(ctx)
+		if cancel(); err == nil || strings.Contains(err.Error(), "certificate signed by unknown authority") {
+			break
+		}
+	}
+	if err == nil || !strings.Contains(err.Error(), "unknown authority") {
+		t.Errorf("got %v, want the cause", err)
 	}
 }
