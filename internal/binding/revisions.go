@@ -34,7 +34,7 @@ func (r Revisions) Get(ctx context.Context, source object.Key, id string) ([]byt
 		return nil, fmt.Errorf("read a held revision: %w", err)
 	}
 	if len(found.Kvs) == 0 {
-		return nil, fmt.Errorf("the store lacks %s; take the object out of its rollout policy to go on without it", key)
+		return nil, fmt.Errorf("the store lacks %s; restore the hub from a backup, or atoll release the object and adopt it again", key)
 	}
 	compressed, err := r.Sealer.Open(ctx, key, found.Kvs[0].Value)
 	if err != nil {

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"flag"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
 	"atoll.dev/atoll/api/karmada/cluster"
@@ -21,11 +20,6 @@ import (
 	"atoll.dev/atoll/internal/render"
 	"atoll.dev/atoll/internal/schedule"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	os.Exit(m.Run())
-}
 
 var (
 	clusterNames = []string{"a", "b", "c"}
@@ -102,8 +96,9 @@ func TestDecisionsAloneNeverShrinkAWorkload(t *testing.T) {
 				t.Fatalf("deciding again changed the record:\n%s", diff)
 			}
 			record = next
+			// A copy's UID may never have been stored.
 			for _, c := range record.Ledger.All() {
-				c.UID = "delivered"
+				c.UID = rapid.SampledFrom([]types.UID{"", "delivered"}).Draw(t, "uid")
 			}
 		}
 	})

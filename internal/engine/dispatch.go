@@ -54,7 +54,8 @@ func (p *pass) dispatch() []Copy {
 			if mark.Hold != "" {
 				c.Want.Hold = fmt.Sprintf("%s, because %s; atoll approve %s lets it go", atoll.Guarded, mark.Cause, mark.Hold)
 			}
-			if uncounted := !mark.Since.IsZero() && c.Want.Hold == ""; uncounted || c.Want.Rules.Receipt && outlives(c, copies) {
+			undecided := !mark.Since.IsZero() || p.spare(c)
+			if undecided && c.Want.Hold == "" || c.Want.Rules.Receipt && outlives(c, copies) {
 				_, last := p.fleet.peers[c.Cluster].deliverer.Report(c.Want.Key())
 				c.Report = deliver.Report{Phase: deliver.Working, Present: last.Present, Seen: last.Seen}
 				continue

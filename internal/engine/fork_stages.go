@@ -28,39 +28,74 @@ func (f *Fork) SetRolloutPolicy(key object.Key, policy *rollout.Policy) {
 	f.engine.SetRolloutPolicies(rollout.NewPolicies(all))
 }
 
-// stage says which stage each copy's change would wait for. The fork itself runs no rollout, so that it shows where one ends.
+// stage says what each copy's change would wait for. The fork itself runs no rollout, so that it shows where one ends.
 func (f *Fork) stage(e *Effect, v *visit) {
 	strategy, whose := f.strategyOf(e.Object, v.after)
-	if strategy == nil {
+	underWay := v.before != nil && v.before.Record.Rollout.UnderWay()
+	if strategy == nil && (!underWay || v.after == nil || v.after.Intent.Deleted || v.after.Intent.Blocked) {
 		return
 	}
-	revised := v.before == nil || f.revises(v)
-	if !revised {
+	revision := f.revisionOf(v)
+	if revision == sameRevision {
 		e.Copies = withoutEarlierChange(e.Copies, copiesOf(v.before, e.Object), v.after.Record)
+	}
+	waits := stageWaits(strategy, whose, v.before)
+	for i := range e.Copies {
+		c := &e.Copies[i]
+		switch arrives := v.before == nil || !v.before.Record.Wants(c.Cluster); {
+		case c.Action != v1alpha1.ActionCreate && !v.after.Record.Wants(c.Cluster), revision == goodRevision:
+		case arrives && strategy != nil && strategy.Standing, !arrives && revision == newRevision:
+			c.Waiting = cmp.Or(c.Waiting, waits[c.Cluster], waits[""])
+		case arrives && v.before != nil && (underWay || revision == newRevision):
+			c.Waiting = cmp.Or(c.Waiting, "at the last good revision, until the rollout has passed its stage")
+		}
+	}
+}
+
+// stageWaits says it by cluster. A rollout that has lost its policy says it for all, under "".
+func stageWaits(strategy *rollout.Strategy, whose string, before *Outcome) map[string]string {
+	if strategy == nil {
+		return map[string]string{"": "after atoll approve, since its rollout has lost its policy"}
 	}
 	waits := map[string]string{}
 	for i := range strategy.Stages {
 		wait := whose + describeStage(strategy, i)
-		if v.before != nil && v.before.Rollout != nil && v.before.Rollout.Phase == v1alpha1.RolloutPaused {
+		if before != nil && before.Rollout != nil && before.Rollout.Phase == v1alpha1.RolloutPaused {
 			wait += ", once atoll rollout resume has ended the pause"
 		}
 		for _, cluster := range strategy.Stages[i].Clusters {
 			waits[cluster] = wait
 		}
 	}
-	for i := range e.Copies {
-		c := &e.Copies[i]
-		if arrives := v.before == nil || !v.before.Record.Wants(c.Cluster); arrives && strategy.Standing || !arrives && revised {
-			c.Waiting = cmp.Or(c.Waiting, waits[c.Cluster])
-		}
-	}
+	return waits
 }
 
-func (f *Fork) revises(v *visit) bool {
-	if v.revised == nil {
-		v.revised = new(f.engine.Revises(v.before.Intent, v.after.Intent))
+// plannedRevision is what a change makes the latest revision of a source.
+type plannedRevision int
+
+const (
+	newRevision plannedRevision = iota + 1
+	sameRevision
+	// goodRevision is an edit back to it, which goes everywhere at once.
+	goodRevision
+)
+
+func (f *Fork) revisionOf(v *visit) plannedRevision {
+	if v.revision != 0 || v.before == nil {
+		return cmp.Or(v.revision, newRevision)
 	}
-	return *v.revised
+	// A content that cannot be saved has the empty id, and its outcome says why.
+	was, _, _ := f.engine.contentOf(v.before.Intent)
+	is, _, _ := f.engine.contentOf(v.after.Intent)
+	switch state := v.before.Record.Rollout; {
+	case is == was:
+		v.revision = sameRevision
+	case state.UnderWay() && is == state.Revision(state.Good).Content:
+		v.revision = goodRevision
+	default:
+		v.revision = newRevision
+	}
+	return v.revision
 }
 
 // strategyOf returns the stages that an object moves in: those of its source, or of a workload that needs it.

@@ -8,6 +8,7 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/binding"
+	"atoll.dev/atoll/internal/deliver"
 )
 
 // Why a move leaves a copy as it is.
@@ -38,13 +39,28 @@ func (s *situation) size(d *decision) {
 		share, targeted := next.Target(c.Cluster)
 		switch {
 		case !targeted:
-		case moving && c.UID != "" && min(c.Replicas, next.Replicas) > share.Replicas:
+		case moving && (c.UID != "" || !s.lacking[c.Cluster]) && min(c.Replicas, next.Replicas) > share.Replicas:
 			c.Replicas = min(c.Replicas, next.Replicas)
 			d.remark(c.Cluster, Remark{Text: fmt.Sprintf("keeps %d replicas until the other clusters' are healthy", c.Replicas), Stuck: true})
 		default:
 			c.Replicas = share.Replicas
 		}
 	}
+}
+
+// lacking returns the clusters that have been seen to have no copy. An empty UID in the ledger
+// does not say that, since UIDs are stored only once every member has settled.
+func lacking(last *Outcome) map[string]bool {
+	if last == nil {
+		return nil
+	}
+	clusters := map[string]bool{}
+	for i := range last.Copies {
+		if c := &last.Copies[i]; c.Phase >= deliver.Done && c.Found != deliver.Unseen && c.UID == "" {
+			clusters[c.Cluster] = true
+		}
+	}
+	return clusters
 }
 
 // progress is how far the wanted copies have come.

@@ -78,7 +78,7 @@ func (p *pass) run(ctx context.Context) (time.Duration, error) {
 	// Confirmations wait for the slowest member, so that they cost one write and not one each.
 	// A deletion is stored only if it is stuck, as its source may then be let go before it ends.
 	settled := !outcome.Has(deliver.Working) && !outcome.Has(deliver.Unknown)
-	if state := p.record.Rollout; state.UnderWay() {
+	if state := p.record.Rollout; state.UnderWay() && !p.record.Deleted {
 		// Clusters that take turns settle one at a time.
 		settled = settled && !state.HasQueue() && !reflect.DeepEqual(p.record.Ledger, p.stored.Ledger)
 	}
@@ -104,7 +104,7 @@ func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
 	s := situation{
 		last: p.record, intent: intent, staging: staging, fleet: p.fleet, now: p.now,
 		rank:   func(at slot) int32 { return p.sharing.nextRank(at, p.key) },
-		demand: p.demand, rebalance: p.asked, statuses: p.statuses, grown: p.grown && intent == p.intent,
+		demand: p.demand, rebalance: p.asked, statuses: p.statuses, lacking: lacking(p.outcome), grown: p.grown && intent == p.intent,
 		guarded: p.options.RemovalThreshold > 0, rulings: p.ruled, looked: p.looked, edited: p.intent == nil || p.intent.Generation != intent.Generation,
 	}
 	if s.room, err = p.room(intent); err != nil {

@@ -74,8 +74,8 @@ func (h Handling) manner() Handling {
 	return Handling{Method: &method, Adopt: h.Adopt, Watch: h.Watch}
 }
 
-// Revises reports whether going from one intent to another is a change that a rollout would stage.
-func (e *Engine) Revises(before, after *Intent) bool {
+// revises reports whether going from one intent to another is a change that a rollout would stage.
+func (e *Engine) revises(before, after *Intent) bool {
 	was, _, _ := e.contentOf(before)
 	is, _, _ := e.contentOf(after)
 	return was != is

@@ -22,7 +22,7 @@ func (p *pass) inStages(copies []Copy) []*Copy {
 }
 
 func (p *pass) stageOf(c *Copy) int {
-	return p.intent.Handling[c.Want.Key()].Stage
+	return p.staging.at(c.Cluster, p.intent).Handling[c.Want.Key()].Stage
 }
 
 // stage follows copies through inStages. One that is stuck holds nothing up.

@@ -63,13 +63,6 @@ func (e *Engine) SetRolloutPolicies(policies rollout.Policies) {
 	e.policies = policies
 }
 
-// RolloutPolicies returns what was last set.
-func (e *Engine) RolloutPolicies() rollout.Policies {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.policies
-}
-
 // rolloutOf returns the rollout on a record, unless that is about an object which has ended.
 func rolloutOf(record *binding.Record, intent *Intent) *rollout.State {
 	if record == nil || record.Source.UID != intent.Source.UID || record.Deleted && !intent.Deleted {
@@ -86,13 +79,13 @@ func (p *pass) prepare(ctx context.Context, intent *Intent) (*staging, error) {
 		return nil, nil
 	case !own && p.rolloutPolicies == nil && last != nil:
 		return nil, fmt.Errorf("%w: the rollout policies are not listed", ErrNotYet)
-	case !own && len(p.rolloutPolicies) == 0:
+	case !own && len(p.rolloutPolicies) == 0 && last == nil:
 		return nil, nil
 	}
 	var policy *rollout.Policy
 	var led following
 	if !own {
-		if policy, led = p.rolloutPolicies.For(p.key, intent.Labels), p.leaders(intent); policy == nil && len(led.leaders) == 0 && !led.awaited {
+		if policy, led = p.rolloutPolicies.Staging(p.key, intent.Labels, last), p.leaders(intent); policy == nil && len(led.leaders) == 0 && !led.awaited {
 			return nil, nil
 		}
 	}

@@ -123,7 +123,7 @@ func (s *State) complete() {
 	clear(s.Places)
 }
 
-// admit gives a new cluster the revision of its stage, and forgets those that have left.
+// admit gives a new cluster the revision of its stage, or the good one while the rollout stands still, and forgets those that have left.
 func (s *State) admit(aim Aim) {
 	staged, underWay := sets.Set[string]{}, s.UnderWay()
 	for i := range aim.Strategy.Stages {
@@ -132,9 +132,9 @@ func (s *State) admit(aim Aim) {
 		for _, cluster := range stage.Clusters {
 			switch {
 			case aim.Holders.Has(cluster):
-			case aim.Strategy.Standing:
+			case aim.Strategy.Standing && !s.Undone:
 				s.Places[cluster] = Place{}
-			case s.Stages[stage.Name].Passed:
+			case s.Stages[stage.Name].Passed && s.Halt == (Halt{}) && !s.Paused:
 				s.Places[cluster] = Place{Revision: s.Target, Turn: Arrived}
 			case underWay:
 				s.Places[cluster] = Place{Revision: s.Good}

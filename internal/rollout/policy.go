@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// restStage is for the clusters that a policy puts in no stage. No stage of its own can have the name.
+	// restStage is for the clusters that a policy puts in no stage, and lapsedStage for all once there is no policy. No written stage can have either name.
 	restStage       = "(rest)"
+	lapsedStage     = "(all)"
 	defaultDeadline = 10 * time.Minute
 	// gatherTime lets one command edit a workload, its overrides and its dependencies in turn.
 	gatherTime = time.Second
@@ -32,6 +33,12 @@ type Policy struct {
 	// objects and clusters are the label selectors of the spec's selectors and of its stages.
 	objects, clusters []labels.Selector
 }
+
+// lapsed takes over a change that is under way when its policy goes, so that no halted one is let
+// loose by a deletion. It waits for one approval, and then for nothing.
+var lapsed = &Policy{clusters: []labels.Selector{labels.Everything()}, spec: &api.RolloutPolicySpec{Stages: []api.RolloutStage{{
+	Name: lapsedStage, RequireApproval: true, HealthGate: api.GateApplied, Deadline: &metav1.Duration{Duration: time.Second}, MaxFailures: new(intstr.FromString("100%")),
+}}}}
 
 // NewPolicy keeps spec.
 func NewPolicy(namespace, name string, spec *api.RolloutPolicySpec) (*Policy, error) {
@@ -53,7 +60,10 @@ func NewPolicy(namespace, name string, spec *api.RolloutPolicySpec) (*Policy, er
 
 // String names the policy with its kind.
 func (p *Policy) String() string {
-	if p.namespace == "" {
+	switch {
+	case p == lapsed:
+		return "none any more"
+	case p.namespace == "":
 		return "ClusterRolloutPolicy " + p.name
 	}
 	return "RolloutPolicy " + p.name
@@ -120,7 +130,16 @@ func NewPolicies(all []*Policy) Policies {
 	return policies
 }
 
-// For returns the policy that stages a source, or nil.
+// Staging is like For, and sees to the end a change that a policy has begun to stage.
+func (ps Policies) Staging(source object.Key, have map[string]string, last *State) *Policy {
+	p := ps.For(source, have)
+	if p == nil && last.UnderWay() && last.Policy != "" {
+		return lapsed
+	}
+	return p
+}
+
+// For returns the policy that selects a source, or nil.
 func (ps Policies) For(source object.Key, have map[string]string) *Policy {
 	for _, namespace := range []string{"", source.Namespace} {
 		for _, p := range ps[namespace] {

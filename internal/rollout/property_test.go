@@ -44,7 +44,7 @@ func TestNoClusterGetsAChangeOutOfTurn(t *testing.T) {
 				t.Fatalf("%s is taken from %s to %s, while the source has %s", cluster, w.has[cluster], content, w.content)
 			case stage.Approval && !approved[stage.Name+content]:
 				t.Fatalf("%s is given %s without approval", cluster, content)
-			case stopped && !newcomer && !released[cluster+content]:
+			case stopped && !released[cluster+content]:
 				t.Fatalf("%s is given %s during a pause or a halt", cluster, content)
 			}
 			starting := slices.DeleteFunc(slices.Clone(stage.Clusters), func(c string) bool { return w.has[c] != content || w.ready[c] })
@@ -178,4 +178,27 @@ func TestStandingStrategyStagesTheFirstDeliveryAndRecoversByItself(t *testing.T)
 	expect(api.RolloutProgressing, "map[a0:first a1: b0:first]")
 	w.pass(time.Hour)
 	expect(api.RolloutProgressing, "map[a0:first a1:first b0:first]")
+}
+
+func TestANewClusterGetsTheGoodRevisionOfARolloutThatStandsStill(t *testing.T) {
+	halted := newWorld(t, &Strategy{Stages: []Stage{{Name: "a", Clusters: []string{"a0"}}, {Name: "b", Clusters: []string{"b0"}, Deadline: time.Minute}}})
+	halted.content, halted.away["b0"] = "second", true
+	undone := newWorld(t, &Strategy{Standing: true, Stages: []Stage{{Name: "a", Clusters: []string{"a0"}}}})
+	undone.finish()
+	undone.content = "bad"
+	for phase, w := range map[api.RolloutPhase]*world{api.RolloutHalted: halted, api.RolloutUndone: undone} {
+		for range 3 {
+			w.pass(time.Minute)
+		}
+		if phase == api.RolloutUndone {
+			w.steer(api.RolloutUndo)
+		}
+		w.strategy.Stages[0].Clusters = []string{"a0", "a1"}
+		if w.settle(); w.has["a1"] != "first" || w.status.Phase != phase {
+			t.Errorf("while the rollout is to be %s, a new cluster gets %q: %+v", phase, w.has["a1"], w.status)
+		}
+	}
+	if b0 := halted.status.Stages[1].Clusters[0]; b0.Phase != api.RolloutFailed {
+		t.Errorf("the cluster that halted the rollout says %+v", b0)
+	}
 }

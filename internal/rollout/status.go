@@ -74,6 +74,8 @@ func (w *walk) sumUp(stage string, at verdict) (api.RolloutPhase, string) {
 		return api.RolloutComplete, "the next change will wait for atoll rollout resume " + w.Subject
 	case !w.UnderWay():
 		return api.RolloutComplete, ""
+	case at.phase == api.RolloutAwaitingApproval && stage == lapsedStage:
+		return at.phase, fmt.Sprintf("%s has lost its policy; restore that, or send it to every cluster at once with atoll approve %s --revision %s", subject, w.Subject, w.Target)
 	case at.phase == api.RolloutAwaitingApproval:
 		return at.phase, fmt.Sprintf("%s waits for approval of stage %s; atoll approve %s --revision %s gives it", subject, stage, w.Subject, w.Target)
 	case at.phase == api.RolloutSoaking:

@@ -22,7 +22,7 @@ func (r Request) Check(status *api.RolloutStatus) error {
 	case r.Revision != "" && r.Revision != status.Revision:
 		return fmt.Errorf("the object is at revision %s now, not %s; look at it again", status.Revision, r.Revision)
 	case r.Verb == api.RolloutUndo && status.Revision == status.GoodRevision:
-		return fmt.Errorf("revision %s is the only one kept, since it is the first or has passed every stage; edit the object to go back", status.Revision)
+		return fmt.Errorf("nothing was undone, because revision %s is the good one and the hub keeps none before it; to go back, apply the earlier manifest", status.Revision)
 	case r.Verb != api.RolloutApprove:
 		return nil
 	case status.Phase != api.RolloutAwaitingApproval:

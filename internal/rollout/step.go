@@ -59,7 +59,8 @@ func (w *walk) run() {
 	for i := range w.Strategy.Stages {
 		stage := &w.Strategy.Stages[i]
 		changing := w.changing(stage)
-		if !stopped[stage.Track] {
+		// A halted stage is judged all the same, so that its clusters say why.
+		if !stopped[stage.Track] || stage.Name == w.Halt.Stage {
 			w.verdicts[stage.Name] = w.advance(stage, changing)
 		}
 		phase := w.verdicts[stage.Name].phase

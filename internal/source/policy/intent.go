@@ -168,7 +168,8 @@ func (t *template) frozen(ctx context.Context, last *binding.Record, required bo
 	switch {
 	case last == nil && !required:
 		return nil, nil
-	case last == nil:
+	case last == nil, required && last.Deleted && last.Source.UID != t.UID:
+		// A successor that is needed takes over what copies are left.
 	case last.Source.UID != t.UID:
 		return custody.Vanished(last), nil
 	default:

@@ -51,6 +51,10 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 		return 0, err
 	}
 	t.Told(outcome, t.ResourceVersion)
+	if t.Deleting() && outcome.AwaitsRollouts() {
+		// The record lives on as the order to remove them, so that a revert can create the object again.
+		return 0, t.LetGo(ctx)
+	}
 	return 0, nil
 }
 
