@@ -20,7 +20,8 @@ func canaryThenApproval(selector string) string {
 
 func TestRolloutThroughAgents(t *testing.T) {
 	t.Parallel()
-	testbed.ThroughAgents(t, TestRolloutMovesDependenciesAlong, TestRolloutOfAFederatedObject, TestRolloutOfAWork)
+	testbed.ThroughAgents(t, TestRolloutMovesDependenciesAlong, TestRolloutOfAFederatedObject, TestRolloutOfAWork,
+		TestSetFollowsItsPlacement, TestSetRollsOutByItsWorksConditions)
 }
 
 func TestRolloutMovesDependenciesAlong(t *testing.T) {
@@ -69,9 +70,25 @@ func TestRolloutMovesDependenciesAlong(t *testing.T) {
 	f.Hub.Atoll("rollout", "undo", cart)
 	has(f.A, "cart:3", "pink")
 
-	t.Log("deletion does not wait")
-	f.Hub.Delete(cart)
+	t.Log("a pruned dependency stays for the clusters that are held, and a revert takes its copies over")
 	f.Hub.Delete("deployment/till")
+	f.Hub.AwaitGone("deployment/till")
+	f.Hub.Apply(configMap("flags", "colour: pink"), flaggedDeployment("cart", "cart:3"))
+	rolloutAt(f.Hub.API, "cart-deployment", "Complete", "")
+	has(f.A, "cart:3", "pink")
+	kept := []testbed.Check{sameObject(f.A.API, flags), sameObject(f.B.API, flags)}
+	f.Hub.Apply(deployment("cart", "cart:5", 1))
+	f.Hub.Delete(flags)
+	testbed.Eventually(t, f.A.Has(cart, image, "cart:5"), f.Hub.Lacks(flags), announced(f.Hub, "flags", "an earlier revision may need it"))
+	f.Hub.Apply(configMap("flags", "colour: pink"), flaggedDeployment("cart", "cart:3"))
+	has(f.A, "cart:3", "pink")
+	testbed.Eventually(t, f.Hub.Has("rb/flags-configmap", fullyApplied, "True"), f.Hub.Has("rollouts.atoll.dev/flags-configmap"))
+	testbed.Now(t, kept...)
+
+	t.Log("deleting the workload does not wait")
+	f.Hub.Apply(flaggedDeployment("cart", "cart:6"))
+	rolloutAt(f.Hub.API, "cart-deployment", "AwaitingApproval", "prod")
+	f.Hub.Delete(cart)
 	testbed.Eventually(t, f.Hub.Lacks(cart), f.B.Lacks(cart), f.B.Lacks(flags))
 }
 
@@ -101,15 +118,22 @@ func TestRolloutOfAnOverride(t *testing.T) {
 	f.C.Await(flags, colour, "blue")
 	rolloutAt(f.Hub.API, rollout, "Complete", "")
 
+	if _, err := f.Hub.TryAtoll("rollout", "undo", flags); err == nil || !strings.Contains(err.Error(), "nothing was undone") {
+		t.Errorf("undoing a complete rollout ended with %v", err)
+	}
+
 	t.Log("a stage for which a change makes no difference needs no approval")
 	f.Hub.Apply(override("blue", "a, b"))
 	f.C.Await(flags, colour, "red")
 	rolloutAt(f.Hub.API, rollout, "Complete", "")
 
-	t.Log("without the policy, a change that was held goes everywhere")
+	t.Log("without the policy, a change that was held goes everywhere only when a person says so")
 	f.Hub.Apply(override("grey", "a, b"))
 	rolloutAt(f.Hub.API, rollout, "AwaitingApproval", "prod")
 	f.Hub.Delete("rolloutpolicy/staged")
+	rolloutAt(f.Hub.API, rollout, "AwaitingApproval", "(all)")
+	testbed.Now(t, neverSent("grey", f.B))
+	f.Hub.Atoll("approve", flags)
 	testbed.Eventually(t, f.B.Has(flags, colour, "grey"), f.Hub.Lacks("rollouts.atoll.dev/"+rollout))
 }
 

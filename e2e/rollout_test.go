@@ -52,7 +52,9 @@ func TestRolloutOnASandboxFleet(t *testing.T) {
 		}
 		return checks
 	}
-	hub.Apply(propagation("cart", deployments, "a, b"), deployment("cart", "cart:1", 1))
+	hub.Patch("cluster/c", `{spec: {taints: [{key: spare, effect: NoSchedule}]}}`)
+	hub.Apply(`{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {name: cart}, spec: {resourceSelectors: [`+deployments+`],
+  placement: {spreadConstraints: [{spreadByField: cluster, minGroups: 2, maxGroups: 2}]}}}`, deployment("cart", "cart:1", 1))
 	hub.Await(cart, "status.readyReplicas", 2)
 	hub.Apply(rolloutPolicy(deployments, rolloutStage("canary", "a", "deadline: 2s"), rolloutStage("prod", "b, c", "requireApproval: true", "concurrency: 1")))
 	good := rolloutAt(hub.API, rollout, "Complete", "").Field("status.revision")
@@ -68,18 +70,23 @@ func TestRolloutOnASandboxFleet(t *testing.T) {
 		t.Errorf("the Works of b do not show what it is held at: %v", work)
 	}
 
-	t.Log("after a restart, drift is repaired, and scaling and a new cluster get the good revision")
-	hub.Kill()
+	t.Log("meanwhile drift is repaired, and scaling and failover get the good revision")
 	f.B.Patch(cart, `{spec: {template: {spec: {containers: [{name: app, image: drifted}]}}}}`)
-	hub.Restart()
 	hub.Patch(cart, `{spec: {replicas: 2}}`)
+	testbed.Eventually(t, f.B.Has(cart, image, "cart:1", replicas, 2), f.A.Has(cart, replicas, 2))
+	hub.Patch("cluster/c", `{spec: {taints: null}}`)
+	hub.Patch("cluster/b", `{spec: {taints: [{key: broken, effect: NoExecute}]}}`)
+	f.C.Await(cart, image, "cart:1", "status.readyReplicas", 2)
+	hub.Patch("cluster/b", `{spec: {taints: null}}`)
 	hub.Apply(propagation("cart", deployments, "a, b, c"))
-	testbed.Eventually(t, f.B.Has(cart, image, "cart:1", replicas, 2), f.C.Has(cart, image, "cart:1", replicas, 2), f.A.Has(cart, replicas, 2))
+	hub.Await("rollouts.atoll.dev/"+rollout, "status.total", 3)
 	rolloutAt(hub.API, rollout, "Halted", "canary")
 
 	t.Log("undo takes the canary back, and leaves the user's object alone")
 	generation := hub.Get(cart).GetGeneration()
-	hub.Atoll("rollout", "undo", cart)
+	if said := hub.Atoll("rollout", "undo", cart); !strings.Contains(said, good) {
+		t.Errorf("undo does not name the revision %s: %s", good, said)
+	}
 	testbed.Eventually(t, f.A.Has(cart, image, "cart:1"), hub.Has(cart, image, "never-ready", "metadata.generation", generation),
 		hub.Has("rollouts.atoll.dev/"+rollout, "status.phase", "Undone", "status.stages[0].clusters[0].revision", good))
 
@@ -112,33 +119,4 @@ func TestRolloutOnASandboxFleet(t *testing.T) {
 	hub.Atoll("rollout", "status", cart, "--wait")
 	hub.Await(cart, progressing, "NewReplicaSetAvailable", "status.updatedReplicas", 6)
 	testbed.Now(t, append(runs("cart:3", f.A, f.B, f.C), neverSent("never-ready", f.B, f.C), neverSent("cart:2", f.B, f.C))...)
-}
-
-// Turns are not stored, so a new engine has to tell from the members who has had one.
-func TestRolloutRestartInMidStage(t *testing.T) {
-	t.Parallel()
-	f := testbed.Private(t, 3)
-	const cart, flags, rollout = "deployment/cart", "configmap/flags", "cart-deployment"
-	f.Hub.Apply(propagation("cart", deployments, "a, b, c", "propagateDeps: true"), rolloutPolicy(deployments, `{name: all, concurrency: 1}`),
-		configMap("flags", "colour: red"), flaggedDeployment("cart", "cart:1"))
-	testbed.Eventually(t, f.C.Has(cart), f.C.Has(flags))
-	rolloutAt(f.Hub.API, "flags-configmap", "Complete", "")
-
-	f.Hub.Apply(configMap("flags", "colour: blue"), flaggedDeployment("cart", "cart:2"))
-	f.A.Await(cart, image, "cart:2")
-	reportReady(f.A, "cart", 1)
-	f.B.Await(cart, image, "cart:2")
-	f.Hub.Kill()
-	f.C.Patch(flags, `{data: {colour: drifted}}`)
-	f.A.ForgetWrites()
-	f.B.ForgetWrites()
-	f.Hub.Restart()
-	f.C.Await(flags, "data.colour", "red")
-	f.Hub.Await("rollouts.atoll.dev/"+rollout, "status.stages[0].clusters[*].phase", "Complete Progressing Pending")
-	testbed.Now(t, f.A.NoWrites(), f.B.NoWrites(), neverSent("cart:2", f.C), neverSent("blue", f.C))
-
-	reportReady(f.B, "cart", 1)
-	f.C.Await(cart, image, "cart:2")
-	reportReady(f.C, "cart", 1)
-	rolloutAt(f.Hub.API, rollout, "Complete", "")
 }

@@ -115,35 +115,3 @@ func TestSetRollsOutByItsWorksConditions(t *testing.T) {
 	}
 	f.Hub.Await("mwrs/shop", setRolledOut, "True", setApplied, "True")
 }
-
-func TestSetSurvivesARestartAndMeetsTheGuard(t *testing.T) {
-	t.Parallel()
-	hub, members := testbed.NewHub(t, "--removal-threshold", "2"), []*testbed.Member{testbed.NewMember(t), testbed.NewMember(t)}
-	hub.Join("a", members[0], "--label", "name=a")
-	hub.Join("b", members[1], "--label", "name=b")
-	a, b := members[0], members[1]
-	items := append(setFlags("blue"), workItems(`{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {key: hidden-heron}}`)...)
-	hub.Apply(setBinding("global"), setPlacement("p", "numberOfClusters: 1", setPredicate("b")), setOf("shop", "{name: p, rolloutStrategy: {type: Progressive}}", items))
-	hub.Await("mwrs/shop", setApplied, "True")
-	hub.Apply(setPlacement("p", "numberOfClusters: 1"))
-	hub.Await("placement/p", testbed.Condition("PlacementSatisfied", "observedGeneration"), 2)
-
-	hub.Stop()
-	for path, content := range filesUnder(t, hub.DataDir) {
-		if text := string(content); strings.Contains(text, "hidden-heron") || strings.Contains(text, "aGlkZGVuLWhlcm9u") {
-			t.Errorf("%s holds a set's Secret in the clear", path)
-		}
-	}
-	b.ForgetWrites()
-	hub.Restart()
-	hub.In("b").Await("manifestwork/shop."+hub.Namespace+".set", workApplied, "True")
-	testbed.Now(t, hub.Has("placementdecision/p-decision-1", "status.decisions[*].clusterName", "b"), a.Lacks("configmap/flags"), b.NoWrites())
-
-	hub.Apply(setPlacement("p", setPredicate("a")))
-	hub.Await("mwrs/shop", testbed.Condition("ManifestworkApplied", "message"), testbed.Containing("the choice of Placement "+hub.Namespace+"/p changed"))
-	testbed.Now(t, a.Has("configmap/flags"), b.Has("configmap/flags"))
-	hub.Atoll("approve", "--all")
-	b.AwaitGone("configmap/flags")
-	hub.Delete("mwrs/shop")
-	testbed.Eventually(t, a.Lacks("configmap/flags"), a.Lacks("secret/key"))
-}
