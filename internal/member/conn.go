@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -40,7 +41,9 @@ type Conn struct {
 }
 
 // Client reads and writes objects of any kind through the Conn.
-func (c *Conn) Client() mirror.Client { return mirror.Client{HTTP: c.HTTP, URL: c.URL} }
+func (c *Conn) Client() mirror.Client {
+	return mirror.Client{HTTP: c.HTTP, URL: c.URL, Untrusted: true}
+}
 
 // Dial returns a Conn, which lasts until ctx ends, to the member that a Cluster and its Secret describe.
 // It checks neither the member's health nor its identity, as a Fleet does.
@@ -174,7 +177,18 @@ type limitBodies struct {
 func (t limitBodies) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := t.next.RoundTrip(req)
 	if err == nil {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, t.limit)
+		resp.Body = limitedBody{http.MaxBytesReader(nil, resp.Body, t.limit)}
 	}
 	return resp, err
+}
+
+// limitedBody names its limit, where the library would blame the request.
+type limitedBody struct{ io.ReadCloser }
+
+func (b limitedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		err = fmt.Errorf("its answer is over the limit of %d KiB", over.Limit>>10)
+	}
+	return n, err
 }

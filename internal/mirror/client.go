@@ -30,17 +30,15 @@ import (
 	"atoll.dev/atoll/internal/object"
 )
 
-const (
-	// maxObjectBytes is well above the 3 MiB that an API server accepts.
-	maxObjectBytes = 16 << 20
-	// requestTimeout outlasts a write that waits for a slow admission webhook.
-	requestTimeout = 40 * time.Second
-)
+// requestTimeout outlasts a write that waits for a slow admission webhook.
+const requestTimeout = 40 * time.Second
 
 // Client talks to one API server. It never retries: its callers have queues for that.
 type Client struct {
 	HTTP *http.Client
 	URL  *url.URL
+	// Untrusted holds each list, and each mirror, to object.MostKeptBytes.
+	Untrusted bool
 	// draft, if set, takes the writes.
 	draft *Draft
 }
@@ -164,7 +162,7 @@ func (c Client) call(ctx context.Context, method, target, contentType string, bo
 	}
 	defer response.Body.Close()
 
-	data, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxObjectBytes))
+	data, err := io.ReadAll(&object.Allowance{From: response.Body})
 	if err != nil {
 		return Reply{}, fmt.Errorf("read the answer: %w", err)
 	}
@@ -201,7 +199,7 @@ func (c Client) open(ctx context.Context, method, target, contentType string, bo
 	defer response.Body.Close()
 
 	var status metav1.Status
-	if json.NewDecoder(io.LimitReader(response.Body, maxObjectBytes)).Decode(&status) == nil && status.Kind == "Status" {
+	if json.NewDecoder(&object.Allowance{From: response.Body}).Decode(&status) == nil && status.Kind == "Status" {
 		return nil, &apierrors.StatusError{ErrStatus: status}
 	}
 	return nil, apierrors.NewGenericServerResponse(response.StatusCode, method, schema.GroupResource{}, "", "", 0, true)

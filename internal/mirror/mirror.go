@@ -47,6 +47,7 @@ type Mirror struct {
 	mu      sync.RWMutex
 	objects map[types.NamespacedName]*object.Object // nil until listed
 	version string                                  // the watch has told of all up to it; only Run writes it
+	weight  int                                     // of the objects together
 	blind   error
 }
 
@@ -142,7 +143,7 @@ func (m *Mirror) Run(ctx context.Context) {
 
 		// An open stream that merely broke is resumed, and only a failure to do so is told.
 		_, refused := errors.AsType[*apierrors.StatusError](err)
-		mustList = opened.IsZero() || refused
+		mustList = opened.IsZero() || refused || errors.Is(err, object.ErrTooLarge) || errors.Is(err, errTooMuch)
 		if mustList && !expired(err) {
 			m.see(err)
 		}
@@ -183,8 +184,9 @@ func (m *Mirror) list(ctx context.Context) error {
 	if known == nil && m.blind == nil {
 		m.blind = ErrCold
 	}
-	m.objects, m.version = listed, version
+	m.objects, m.version, m.weight = listed, version, 0
 	for name, item := range listed {
+		m.weight += item.Weight()
 		if before := known[name]; before == nil || before.ResourceVersion != item.ResourceVersion {
 			m.Changed(before, item)
 		}
@@ -197,7 +199,7 @@ func (m *Mirror) list(ctx context.Context) error {
 	return nil
 }
 
-func (m *Mirror) apply(kind watch.EventType, item *object.Object) {
+func (m *Mirror) apply(kind watch.EventType, item *object.Object) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.version = item.ResourceVersion
@@ -207,9 +209,11 @@ func (m *Mirror) apply(kind watch.EventType, item *object.Object) {
 	case watch.Deleted:
 		if before := m.objects[nameOf(item)]; before != nil && !newer(before.ResourceVersion, item.ResourceVersion) {
 			delete(m.objects, nameOf(item))
+			m.weight -= before.Weight()
 			m.Changed(before, nil)
 		}
 	}
+	return m.Client.checkWeight(m.weight)
 }
 
 func (m *Mirror) put(item *object.Object) {
@@ -217,6 +221,7 @@ func (m *Mirror) put(item *object.Object) {
 	if before == nil || !atLeast(before.ResourceVersion, item.ResourceVersion) {
 		item = m.pack(item)
 		m.objects[nameOf(item)] = item
+		m.weight += item.Weight() - before.Weight()
 		m.Changed(before, item)
 	}
 }

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,11 +24,24 @@ import (
 
 const (
 	pageSize = 500
-	// maxPageBytes stops an endless answer. A page of real objects is a few MiB.
-	maxPageBytes = 1 << 30
+	// maxPages stops an endless list, however little its pages hold.
+	maxPages = 10_000
 	// watchSeconds is the least time after which a watch is renewed.
 	watchSeconds = 300
 )
+
+var (
+	errTooMuch = fmt.Errorf("the objects of one kind are over the limit of %d MiB", object.MostKeptBytes>>20)
+	errEndless = fmt.Errorf("the list is over the limit of %d pages", maxPages)
+)
+
+// checkWeight refuses objects that weigh too much together.
+func (c Client) checkWeight(weight int) error {
+	if c.Untrusted && weight > object.MostKeptBytes {
+		return errTooMuch
+	}
+	return nil
+}
 
 // selection is the objects of a resource that match a label selector, and a namespace and a name where those are given.
 type selection struct {
@@ -50,51 +64,78 @@ func (c Client) List(ctx context.Context, resource object.Resource, namespace, s
 }
 
 func (c Client) list(ctx context.Context, s selection, visit func(*object.Object) error) (string, error) {
-	query := url.Values{"limit": {strconv.Itoa(pageSize)}}
-	for {
-		page, err := c.page(ctx, c.locateAll(s, query))
+	query, weight := url.Values{"limit": {strconv.Itoa(pageSize)}}, 0
+	for range maxPages {
+		// They are visited once the answer has been read, since a visitor may take its time.
+		var items []*object.Object
+		meta, err := c.page(ctx, c.locateAll(s, query), func(item *object.Object) error {
+			items, weight = append(items, item), weight+item.Weight()
+			return c.checkWeight(weight)
+		})
 		if err != nil {
 			return "", err
 		}
-		for _, data := range page.Items {
-			item, err := object.Parse(data)
-			if err == nil {
-				err = visit(item)
-			}
-			if err != nil {
+		for _, item := range items {
+			if err := visit(item); err != nil {
 				return "", err
 			}
 		}
-		if page.Metadata.Continue == "" {
-			return page.Metadata.ResourceVersion, nil
+		if meta.Continue == "" {
+			return meta.ResourceVersion, nil
 		}
-		query.Set("continue", page.Metadata.Continue)
+		query.Set("continue", meta.Continue)
 	}
+	return "", errEndless
 }
 
-type page struct {
-	Metadata metav1.ListMeta  `json:"metadata"`
-	Items    []jsontext.Value `json:"items"`
-}
-
-func (c Client) page(ctx context.Context, target string) (page, error) {
+func (c Client) page(ctx context.Context, target string, take func(*object.Object) error) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	var result page
 	response, err := c.open(ctx, http.MethodGet, target, "", nil)
 	if err != nil {
-		return result, err
+		return metav1.ListMeta{}, err
 	}
 	defer response.Body.Close()
-	if err := json.UnmarshalRead(http.MaxBytesReader(nil, response.Body, maxPageBytes), &result, object.Trusting); err != nil {
-		return result, fmt.Errorf("read a list: %w", err)
+	meta, err := readPage(response.Body, take)
+	if err != nil {
+		return meta, fmt.Errorf("read a list: %w", plain(err))
 	}
-	return result, nil
+	return meta, nil
+}
+
+func readPage(body io.Reader, take func(*object.Object) error) (metav1.ListMeta, error) {
+	var page struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+		Items    []taken         `json:"items"`
+	}
+	allowance := &object.Allowance{From: body}
+	err := json.UnmarshalRead(allowance, &page, object.Trusting, json.WithUnmarshalers(json.UnmarshalFunc(func(data []byte, _ *taken) error {
+		allowance.Renew()
+		item, err := object.Parse(bytes.Clone(data))
+		if err != nil {
+			return err
+		}
+		return take(item)
+	})))
+	return page.Metadata, err
+}
+
+// taken stands for an item that has been passed on.
+type taken struct{}
+
+// plain rids a limit's error of the place where it was met, which would make one fault read as many.
+func plain(err error) error {
+	for _, limit := range []error{object.ErrTooLarge, errTooMuch} {
+		if errors.Is(err, limit) {
+			return limit
+		}
+	}
+	return err
 }
 
 // watch passes on the changes after version until the server ends the stream.
 // It calls opened once the server has agreed to it.
-func (c Client) watch(ctx context.Context, s selection, version string, opened func(), visit func(watch.EventType, *object.Object)) error {
+func (c Client) watch(ctx context.Context, s selection, version string, opened func(), visit func(watch.EventType, *object.Object) error) error {
 	seconds := watchSeconds + rand.IntN(watchSeconds) //nolint:gosec // Jitter.
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(seconds)*time.Second+requestTimeout)
 	defer cancel()
@@ -107,18 +148,20 @@ func (c Client) watch(ctx context.Context, s selection, version string, opened f
 	defer response.Body.Close()
 	opened()
 
-	allowance := &io.LimitedReader{R: response.Body}
+	allowance := &object.Allowance{From: response.Body}
 	decoder := jsontext.NewDecoder(allowance, object.Trusting)
 	for {
-		allowance.N = maxObjectBytes
+		allowance.Renew()
 		kind, item, err := nextEvent(decoder)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
+		if err == nil {
+			err = visit(kind, item)
+		}
 		if err != nil {
 			return err
 		}
-		visit(kind, item)
 	}
 }
 
@@ -128,7 +171,7 @@ func nextEvent(decoder *jsontext.Decoder) (watch.EventType, *object.Object, erro
 		Object jsontext.Value  `json:"object"`
 	}
 	if err := json.UnmarshalDecode(decoder, &event); err != nil {
-		return "", nil, fmt.Errorf("read a watch: %w", err)
+		return "", nil, fmt.Errorf("read a watch: %w", plain(err))
 	}
 	if event.Type == watch.Error {
 		var failure apierrors.StatusError

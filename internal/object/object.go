@@ -1,6 +1,7 @@
 package object
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -66,6 +67,10 @@ func (s *scanner) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		name, err := decoder.ReadValue()
 		if err != nil {
 			return err
+		}
+		if bytes.IndexByte(name, '\\') >= 0 {
+			name = name.Clone()
+			_ = name.Canonicalize() // It has just been read.
 		}
 		switch string(name) {
 		case `"metadata"`:

@@ -67,7 +67,7 @@ func (s *StandIn) keepCalling(ctx context.Context) {
 	}
 }
 
-// converse holds one call. Why it ended is for the agent to log, and for the member's probes to find.
+// converse holds one call. Unless it passed a limit, why it ended is for the agent to log, and for the member's probes to find.
 func (s *StandIn) converse(ctx context.Context) {
 	conn, err := s.dial(ctx)
 	if err != nil {
@@ -87,7 +87,13 @@ func (s *StandIn) converse(ctx context.Context) {
 		sides.Go(func() error { return c.due.drain(live, func(keys []object.Key) error { return s.send(c, w, keys) }) })
 		return s.listen(c, w)
 	})
-	_ = sides.Wait()
+	if errors.Is(sides.Wait(), object.ErrTooLarge) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if ctx.Err() == nil {
+			s.loseSight("has an agent that was cut off: " + object.ErrTooLarge.Error())
+		}
+	}
 }
 
 func (s *StandIn) greet(w *wire) (*call, error) {

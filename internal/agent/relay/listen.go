@@ -2,6 +2,7 @@ package relay
 
 import (
 	"bytes"
+	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,6 +52,10 @@ func (s *StandIn) hear(c *call, number, version uint64, report deliver.Report) {
 	case last != nil && report.Live != nil && bytes.Equal(last.JSON, report.Live.JSON):
 		report.Live = last // Its users tell a change by the pointer.
 	}
+	if s.weight -= weigh(e.heard); s.weight+weigh(report) > object.MostKeptBytes {
+		report = deliver.Report{Phase: deliver.Stuck, Message: fmt.Sprintf("has an agent whose reports are over the limit of %d MiB", object.MostKeptBytes>>20)}
+	}
+	s.weight += weigh(report)
 	if e.report.Phase < deliver.Done && report.Phase >= deliver.Done {
 		s.progressed = time.Now()
 	}
@@ -59,6 +64,9 @@ func (s *StandIn) hear(c *call, number, version uint64, report deliver.Report) {
 	e.heard, e.version = report, version
 	s.tell(e, report)
 }
+
+// weigh counts the parts of a report that have no small bound of their own.
+func weigh(report deliver.Report) int { return len(report.Seen.Status) + report.Live.Weight() }
 
 // note adds to past what a report shows of the copy, and reports whether any of it is new.
 func note(past *deliver.Past, report deliver.Report) bool {

@@ -43,6 +43,8 @@ type StandIn struct {
 	away string
 	// progressed is when the agent last settled a want.
 	progressed time.Time
+	// weight is that of all that was heard of the entries.
+	weight int
 }
 
 // entry is one object's want and state.
@@ -168,7 +170,11 @@ func (s *StandIn) Forget(key object.Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := s.entries[key]
-	if delete(s.entries, key); e != nil && s.call != nil {
+	if e == nil {
+		return
+	}
+	s.weight -= weigh(e.heard)
+	if delete(s.entries, key); s.call != nil {
 		s.call.forgotten.Insert(key)
 		s.call.withdraw(e)
 	}

@@ -136,7 +136,7 @@ func TestAReportThatMakesNoSenseIsNotKept(t *testing.T) {
 		if _, got := b.Report(want.Key()); len(got.Message) > maxMessage || strings.Contains(got.Message, "\x1b") || got.Live != nil {
 			t.Errorf("a message of %d bytes and an object that was not asked for (%v) were kept", len(got.Message), got.Live)
 		}
-		if _, err := io.WriteString(b.conn, `{"report":{"live":"`+strings.Repeat("x", 2*maxLine)); !errors.Is(err, io.ErrClosedPipe) {
+		if _, err := io.WriteString(b.conn, `{"report":{"live":"`+strings.Repeat("x", 2*object.MostSentBytes)); !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("an endless line ended with %v", err)
 		}
 	})

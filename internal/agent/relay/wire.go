@@ -20,9 +20,6 @@ import (
 	"atoll.dev/atoll/internal/object"
 )
 
-// maxLine is well above an object's largest size, even escaped and with its status beside it.
-const maxLine = 16 << 20
-
 // encoding refuses what it does not know, so that an older agent never carries out half of an order.
 var encoding = json.JoinOptions(
 	object.Trusting, jsontext.AllowInvalidUTF8(true), json.OmitZeroStructFields(true), json.RejectUnknownMembers(true),
@@ -91,20 +88,20 @@ type report struct {
 
 // wire is one side of a call. One goroutine may read while another writes.
 type wire struct {
-	allowance *io.LimitedReader
+	allowance *object.Allowance
 	decoder   *jsontext.Decoder
 	out       *bufio.Writer
 	encoder   *jsontext.Encoder
 }
 
 func newWire(conn io.ReadWriter) *wire {
-	w := &wire{allowance: &io.LimitedReader{R: conn}, out: bufio.NewWriterSize(conn, 32<<10)}
+	w := &wire{allowance: &object.Allowance{From: conn}, out: bufio.NewWriterSize(conn, 32<<10)}
 	w.decoder, w.encoder = jsontext.NewDecoder(w.allowance, encoding), jsontext.NewEncoder(w.out, encoding)
 	return w
 }
 
 func read[T any](w *wire) (line T, err error) {
-	w.allowance.N = maxLine
+	w.allowance.Renew()
 	err = json.UnmarshalDecode(w.decoder, &line, encoding)
 	return line, err
 }

@@ -2,9 +2,6 @@ package federated
 
 import (
 	"encoding/json"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"atoll.dev/atoll/internal/object"
 )
@@ -19,7 +16,7 @@ const (
 // storable returns a copy's status as the hub's API server will spell it, or nil if it is
 // not an object that the server takes, or needs more than room bytes.
 func storable(status string, room int) json.RawMessage {
-	if len(status) > room || nestsDeeper(status, remoteDepth) {
+	if len(status) > room || object.NestsDeeper([]byte(status), remoteDepth) {
 		return nil
 	}
 	tree, err := object.Decode([]byte(status))
@@ -31,13 +28,4 @@ func storable(status string, room int) json.RawMessage {
 		return nil
 	}
 	return spelled
-}
-
-func nestsDeeper(text string, limit int) bool {
-	for decoder := jsontext.NewDecoder(strings.NewReader(text), object.Trusting); decoder.StackDepth() <= limit; {
-		if _, err := decoder.ReadToken(); err != nil {
-			return false
-		}
-	}
-	return true
 }

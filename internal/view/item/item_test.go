@@ -93,7 +93,7 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestAnEndlessObjectIsRefused(t *testing.T) {
 	body := &endless{}
 	_, err := coreKind("Pod").Parser("a").ReadList(io.MultiReader(strings.NewReader(`{"items":[{"spec":"`), body), nil)
-	if err == nil || body.read > 2*maxObjectBytes {
+	if err == nil || body.read > 2*object.MostSentBytes {
 		t.Fatalf("got %v after %d bytes", err, body.read)
 	}
 }

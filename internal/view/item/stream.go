@@ -13,12 +13,9 @@ import (
 	"atoll.dev/atoll/internal/object"
 )
 
-// maxObjectBytes is well above the 3 MiB that an API server accepts.
-const maxObjectBytes = 16 << 20
-
 // ReadList calls visit with each item of a list as it arrives.
 func (p *Parser) ReadList(body io.Reader, visit func(*Item) error) (meta metav1.ListMeta, err error) {
-	allowance := &io.LimitedReader{R: body, N: maxObjectBytes}
+	allowance := &object.Allowance{From: body}
 	in := jsontext.NewDecoder(allowance, object.Trusting)
 	isList := false
 	err = eachMember(in, func(name []byte) error {
@@ -28,7 +25,7 @@ func (p *Parser) ReadList(body io.Reader, visit func(*Item) error) (meta metav1.
 		case "items":
 			isList = true
 			return each(in, '[', ']', func() error {
-				allowance.N = maxObjectBytes
+				allowance.Renew()
 				item, err := p.read(in)
 				if err != nil {
 					return err
@@ -49,14 +46,15 @@ func (p *Parser) ReadList(body io.Reader, visit func(*Item) error) (meta metav1.
 
 // ReadWatch calls visit with each event of a watch, until its end or an error, be that one an event.
 func (p *Parser) ReadWatch(body io.Reader, visit func(watch.EventType, *Item) error) error {
-	allowance := &io.LimitedReader{R: body}
+	allowance := &object.Allowance{From: body}
 	in := jsontext.NewDecoder(allowance, object.Trusting)
 	var event struct {
 		Type   watch.EventType `json:"type"`
 		Object jsontext.Value  `json:"object"`
 	}
 	for {
-		allowance.N, event.Type, event.Object = maxObjectBytes, "", event.Object[:0]
+		allowance.Renew()
+		event.Type, event.Object = "", event.Object[:0]
 		if err := json.UnmarshalDecode(in, &event); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
