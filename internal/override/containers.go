@@ -42,13 +42,28 @@ func wordsStep(field string, o policy.CommandArgsOverrider) step {
 			return nil
 		}
 		spec, _ := t.podSpec()
-		for _, container := range object.Items(spec, "containers") {
-			if container["name"] == o.ContainerName {
-				editWords(container, field, o)
+		containers := object.Items(spec, "containers")
+		for _, container := range containers {
+			if container["name"] != o.ContainerName {
+				continue
 			}
+			if err := t.budget.spend(wordsWork(len(object.At[[]any](container, field)), o)); err != nil {
+				return err
+			}
+			editWords(container, field, o)
 		}
-		return nil
+		return t.budget.spend(itemWork * len(containers))
 	}}
+}
+
+func wordsWork(present int, o policy.CommandArgsOverrider) (work int) {
+	if o.Operator == policy.OverriderRemove {
+		return present * (1 + len(o.Value))
+	}
+	for _, word := range o.Value {
+		work += itemWork + len(word)
+	}
+	return work
 }
 
 func editWords(container object.Tree, field string, o policy.CommandArgsOverrider) {

@@ -2,23 +2,31 @@ package override
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 
 	"atoll.dev/atoll/api/karmada/policy"
+	"atoll.dev/atoll/internal/object"
 )
 
 // A format is the syntax of a document in a string. Its errors are not passed on, as parsers quote their input.
 type format struct {
 	name   string
-	decode func([]byte) (any, error)
-	encode func(any) ([]byte, error)
+	decode func([]byte, *budget) (any, error)
+	encode func(io.Writer, any) error
+	// surplus is what encode writes after the document.
+	surplus string
 }
 
 var (
-	jsonFormat = format{"JSON", decodeJSON, encodeJSON}
-	yamlFormat = format{"YAML", decodeYAML, encodeYAML}
+	jsonFormat = format{"JSON", decodeJSON, encodeJSON, "\n"}
+	yamlFormat = format{"YAML", decodeYAML, encodeYAML, ""}
+
+	errDeep = fmt.Errorf("it nests deeper than the limit of %d levels", object.MostLevels)
 )
 
 func fieldStep(o policy.FieldOverrider) step {
@@ -30,23 +38,38 @@ func fieldStep(o policy.FieldOverrider) step {
 	for i, w := range written {
 		operations[i] = newOperation(w.Operator, w.SubPath, w.Value.Raw, decodeExactly)
 	}
-	return step{fmt.Sprintf("edit the %s at %s", f.name, o.FieldPath), rewriter(o.FieldPath, func(text string) (string, error) {
-		root, err := f.decode(bytes.TrimPrefix([]byte(text), []byte("\uFEFF")))
+	return step{fmt.Sprintf("edit the %s at %s", f.name, o.FieldPath), rewriter(o.FieldPath, func(text string, b *budget) (string, error) {
+		root, err := f.read(text, b)
 		if err != nil {
-			return "", fmt.Errorf("it is not one %s document", f.name)
+			return "", err
 		}
-		d := document{root: root}
+		d := document{root: root, budget: b}
 		for i, op := range operations {
-			if err := d.patch(op); err != nil {
+			if err := cmp.Or(b.edit(), d.patch(op)); err != nil {
 				return "", fmt.Errorf("%s: %w", describe(op.operator, written[i].SubPath), err)
 			}
 		}
-		data, err := f.encode(d.root)
-		if err != nil {
-			return "", fmt.Errorf("the result cannot be written as %s", f.name)
-		}
-		return string(data), nil
+		return f.write(d.root, b)
 	})}
+}
+
+func (f format) read(text string, b *budget) (any, error) {
+	if err := b.spend(len(text)); err != nil {
+		return nil, err
+	}
+	root, err := f.decode(bytes.TrimPrefix([]byte(text), []byte("\uFEFF")), b)
+	if err != nil && !errors.Is(err, errWork) && !errors.Is(err, errDeep) {
+		err = fmt.Errorf("it is not one %s document", f.name)
+	}
+	return root, err
+}
+
+func (f format) write(root any, b *budget) (string, error) {
+	var text strings.Builder
+	if f.encode(paidWriter{&text, b}, root) != nil {
+		return "", cmp.Or(b.spend(0), fmt.Errorf("the result cannot be written as %s", f.name))
+	}
+	return strings.TrimSuffix(text.String(), f.surplus), nil
 }
 
 // decodeExactly keeps numbers as they are spelled, since the program that reads them is unknown.
@@ -59,15 +82,16 @@ func decodeExactly(data []byte, into any) error {
 	return decoder.Decode(into)
 }
 
-func decodeJSON(data []byte) (root any, err error) {
+func decodeJSON(data []byte, _ *budget) (root any, err error) {
+	if object.NestsDeeper(data, object.MostLevels) {
+		return nil, errDeep
+	}
 	err = decodeExactly(data, &root)
 	return root, err
 }
 
-func encodeJSON(root any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
+func encodeJSON(w io.Writer, root any) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(root)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
+	return encoder.Encode(root)
 }

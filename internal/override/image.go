@@ -18,7 +18,13 @@ var (
 )
 
 func imageStep(o policy.ImageOverrider) step {
-	edit := func(text string) (string, error) { return editImage(text, o) }
+	edit := func(text string, b *budget) (string, error) {
+		// Matching a reference is slow.
+		if err := b.spend(itemWork * (1 + len(text) + len(o.Value))); err != nil {
+			return "", err
+		}
+		return editImage(text, o)
+	}
 	if o.Predicate != nil {
 		return step{"edit the image at " + o.Predicate.Path, rewriter(o.Predicate.Path, edit)}
 	}
@@ -26,7 +32,7 @@ func imageStep(o policy.ImageOverrider) step {
 		spec, path := t.podSpec()
 		for _, list := range []string{"initContainers", "containers"} {
 			for i, container := range object.Items(spec, list) {
-				edited, err := edit(object.At[string](container, "image"))
+				edited, err := edit(object.At[string](container, "image"), t.budget)
 				if err != nil {
 					return fmt.Errorf("at %s/%s/%d/image: %w", path, list, i, err)
 				}

@@ -15,12 +15,14 @@ type operation struct {
 	path     pointer
 	// value is shared between documents, so it is copied into each.
 	value any
+	// size is that of the value as it was written.
+	size int
 	// malformed, if set, is all that applying the operation yields.
 	malformed error
 }
 
 func newOperation(operator policy.OverriderOperator, path string, value []byte, decode func([]byte, any) error) *operation {
-	op := &operation{operator: operator}
+	op := &operation{operator: operator, size: len(value)}
 	op.path, op.malformed = parsePointer(path)
 	if len(value) > 0 && decode(value, &op.value) != nil {
 		op.malformed = errors.New("the value is not JSON, or holds a number that is out of range")
@@ -30,7 +32,8 @@ func newOperation(operator policy.OverriderOperator, path string, value []byte, 
 
 // A document is decoded JSON that is being edited.
 type document struct {
-	root any
+	root   any
+	budget *budget
 	// defaults, if set, returns the document as it was at first, with the hub's defaults.
 	defaults func() object.Tree
 	// changes are what has happened since then.
@@ -41,6 +44,9 @@ type document struct {
 func (d *document) patch(op *operation) error {
 	if op.malformed != nil {
 		return op.malformed
+	}
+	if err := d.budget.spend(op.size); err != nil {
+		return err
 	}
 	if len(op.path) == 0 {
 		return d.patchRoot(op)
@@ -90,6 +96,12 @@ func (d *document) patchList(items []any, op *operation) error {
 	if !ok || i > len(items) || i == len(items) && op.operator != policy.OverriderAdd {
 		return fmt.Errorf("the list at %s has no such index", op.path.parent())
 	}
+	if op.operator != policy.OverriderReplace {
+		// The elements behind it move, which is quick.
+		if err := d.budget.spend(len(items) - i); err != nil {
+			return err
+		}
+	}
 	switch op.operator {
 	case policy.OverriderAdd:
 		d.put(op.path.parent(), slices.Insert(items, i, clone(op.value)))
@@ -120,7 +132,7 @@ func (d *document) put(path pointer, value any) {
 }
 
 // rewriter returns an edit that passes the string at a path through a function.
-func rewriter(path string, edit func(string) (string, error)) func(*tailor) error {
+func rewriter(path string, edit func(string, *budget) (string, error)) func(*tailor) error {
 	at, malformed := parsePointer(path)
 	return func(t *tailor) error {
 		if malformed != nil {
@@ -134,7 +146,7 @@ func rewriter(path string, edit func(string) (string, error)) func(*tailor) erro
 		if !ok {
 			return errors.New("it is not a string")
 		}
-		if text, err = edit(text); err != nil {
+		if text, err = edit(text, t.budget); err != nil {
 			return err
 		}
 		t.put(at, text)

@@ -27,7 +27,7 @@ func describe(operator policy.OverriderOperator, path string) string {
 func metadataSteps(group string, o policy.LabelAnnotationOverrider) []step {
 	var steps []step
 	for _, key := range slices.Sorted(maps.Keys(o.Value)) {
-		op := &operation{operator: o.Operator, path: pointer{"metadata", group, key}, value: o.Value[key]}
+		op := &operation{operator: o.Operator, path: pointer{"metadata", group, key}, value: o.Value[key], size: len(o.Value[key])}
 		steps = append(steps, step{describe(o.Operator, op.path.String()), func(t *tailor) error {
 			if _, ok := object.At[object.Tree](t.tree(), "metadata", group)[key]; !ok && o.Operator != policy.OverriderAdd {
 				return nil

@@ -39,7 +39,7 @@ func (d *document) supplyDefaults(path pointer) {
 		return
 	}
 	origin, ok := d.origin(path)
-	if !ok {
+	if d.budget.spend(len(d.changes)/itemWork) != nil || !ok {
 		return
 	}
 	defaults := d.defaults()

@@ -1,6 +1,7 @@
 package override
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -36,7 +37,7 @@ func (id identity) groupKind() schema.GroupKind {
 }
 
 func newTailor(tree object.Tree, c *schedule.Cluster, defaults func() object.Tree) *tailor {
-	t := &tailor{document: document{root: clone(tree)}, identity: identityOf(tree), cluster: c}
+	t := &tailor{document: document{root: clone(tree), budget: &budget{}}, identity: identityOf(tree), cluster: c}
 	if defaults != nil {
 		t.defaults = sync.OnceValue(defaults)
 	}
@@ -65,7 +66,10 @@ func (t *tailor) apply(matches []Match) error {
 
 func (t *tailor) run(steps []step) error {
 	for _, s := range steps {
-		err := s.do(t)
+		err := t.budget.edit()
+		if err == nil {
+			err = s.do(t)
+		}
 		if err == nil {
 			err = t.check()
 		}
@@ -81,5 +85,5 @@ func (t *tailor) check() error {
 	if identityOf(t.tree()) != t.identity {
 		return errIdentity
 	}
-	return t.checkStringData()
+	return cmp.Or(t.budget.spend(itemWork*len(object.At[object.Tree](t.tree(), "stringData"))), t.checkStringData())
 }

@@ -4,14 +4,14 @@ import "testing"
 
 func TestYAMLKeepsTheSpellingOfEveryValue(t *testing.T) {
 	const text = "debug: yes\nmode: 0755\nname: '007'\nports:\n- 0x50\nversion: 1.10\n"
-	root, err := decodeYAML([]byte(text))
+	root, err := yamlFormat.read(text, &budget{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := encodeYAML(root); err != nil || string(got) != text {
+	if got, err := yamlFormat.write(root, &budget{}); err != nil || got != text {
 		t.Errorf("wrote %q, %v; want %q", got, err, text)
 	}
-	if _, err := decodeYAML([]byte("a: &a [*a]")); err == nil {
+	if _, err := yamlFormat.read("a: &a [*a]", &budget{}); err == nil {
 		t.Error("a cycle was accepted")
 	}
 }

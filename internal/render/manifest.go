@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"reflect"
 
 	"atoll.dev/atoll/api/atoll"
@@ -13,6 +14,9 @@ import (
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/override"
 )
+
+// mostBytes is as much as an API server accepts.
+const mostBytes = 3 << 20
 
 // Manifest is an object ready to be created on a member. It is shared and never changed.
 type Manifest struct {
@@ -102,8 +106,13 @@ func (r Renderer) Render(resource object.Resource, rules *kind.Rules, template *
 
 func (r Renderer) seal(manifest *Manifest, tree object.Tree) error {
 	content, err := object.Encode(tree)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case len(content) > mostBytes:
+		return fmt.Errorf("the copy has %d bytes, and the limit is %d MiB; make it smaller", len(content), mostBytes>>20)
+	case object.NestsDeeper(content, object.MostLevels):
+		return fmt.Errorf("the copy nests deeper than the limit of %d levels; flatten it", object.MostLevels)
 	}
 	manifest.Digest = r.Digest(content)
 
