@@ -2,7 +2,7 @@ package script
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 )
 
@@ -25,8 +25,8 @@ const (
 )
 
 var (
-	errTime   = errors.New("ran for too long")
-	errMemory = errors.New("used too much memory")
+	errTime   = fmt.Errorf("ran for too long: the limit is %s, or %d instructions", mostTime, mostSteps)
+	errMemory = fmt.Errorf("used too much memory: the limit is %d MiB, and %d MiB for a string", mostBytes>>20, mostString>>20)
 )
 
 var closed = func() chan struct{} {

@@ -33,7 +33,7 @@ type nesting int
 
 func (n nesting) deeper() nesting {
 	if n >= mostNesting {
-		panic("the script nests too deeply")
+		panic("the script nests too deeply: the limit is " + strconv.Itoa(mostNesting) + " levels")
 	}
 	return n + 1
 }

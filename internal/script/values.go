@@ -20,6 +20,8 @@ const (
 	mostDepth  = 100
 )
 
+var errTooMuch = fmt.Errorf("too much: the limit is %d MiB", mostResult>>20)
+
 // toLua fills tables in the order of their keys, which is then that of pairs.
 func (r *run) toLua(value any) lua.LValue {
 	switch value := value.(type) {
@@ -65,7 +67,7 @@ type conversion struct {
 // value returns nil for a value that is dropped. The models are what the inputs have at the same path.
 func (c *conversion) value(value lua.LValue, models []any, depth int) (any, error) {
 	if c.size += valueSize; c.size > mostResult || c.meter.step() != nil {
-		return nil, errors.New("too much")
+		return nil, errTooMuch
 	}
 	switch value := value.(type) {
 	case *lua.LNilType:
@@ -78,7 +80,7 @@ func (c *conversion) value(value lua.LValue, models []any, depth int) (any, erro
 		return number(float64(value), models)
 	case *lua.LTable:
 		if depth >= mostDepth {
-			return nil, errors.New("a table that contains itself or nests too deeply")
+			return nil, fmt.Errorf("a table that contains itself or nests deeper than the limit of %d levels", mostDepth)
 		}
 		return c.table(value, models, depth+1)
 	}
@@ -87,7 +89,7 @@ func (c *conversion) value(value lua.LValue, models []any, depth int) (any, erro
 
 func (c *conversion) text(text lua.LString) (string, error) {
 	if c.size += len(text); c.size > mostResult {
-		return "", errors.New("too much")
+		return "", errTooMuch
 	}
 	if !utf8.ValidString(string(text)) {
 		return "", errors.New("a string that is not UTF-8")

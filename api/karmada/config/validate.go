@@ -8,8 +8,6 @@ import (
 	"atoll.dev/atoll/api/internal/check"
 )
 
-const maxScriptBytes = 256 << 10
-
 // operation is one field of Customizations.
 // +k8s:openapi-gen=false
 type operation struct {
@@ -46,9 +44,6 @@ func (s *CustomizationSpec) Validate(compile func(source string) error) field.Er
 }
 
 func (s *Script) validate(path *field.Path, compile func(source string) error) field.ErrorList {
-	if len(s.LuaScript) > maxScriptBytes {
-		return field.ErrorList{field.TooLong(path, s.LuaScript, maxScriptBytes)}
-	}
 	if err := compile(s.LuaScript); err != nil {
 		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, err.Error())}
 	}

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -8,6 +9,8 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/interpreter"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/utils/lru"
 
@@ -54,7 +57,13 @@ func (d *dialect) parse(text string) (cel.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	ast, issues := env.Compile(text)
+	ast, issues := env.Parse(text)
+	if issues.Err() == nil {
+		if err := checkGrowth(ast.NativeRep().Expr()); err != nil {
+			return nil, err
+		}
+		ast, issues = env.Check(ast)
+	}
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
 		return nil, fmt.Errorf("column %d: %s", first.Location.Column()+1, first.Message)
@@ -62,7 +71,7 @@ func (d *dialect) parse(text string) (cel.Program, error) {
 	if got := ast.OutputType(); !got.IsExactType(d.result) && !got.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("must give a %s, and gives %s", d.result, got)
 	}
-	program, err := env.Program(ast)
+	program, err := env.Program(ast, cel.CostTracking(&deepCosts{}))
 	if err == nil {
 		programs.Add(key{d, text}, program)
 	}
@@ -77,6 +86,9 @@ func evaluate[T bool | string](program cel.Program, variables map[string]any, bu
 	if details != nil && details.ActualCost() != nil {
 		// Being over shows at the next call. No single one can spend more than a tenth.
 		_ = budget.spend(int(min(*details.ActualCost(), math.MaxInt32))) //nolint:gosec // Capped.
+	}
+	if _, cut := errors.AsType[interpreter.EvalCancelledError](err); cut {
+		err = fmt.Errorf("the expression's cost is over the limit of %d; have it look at less", celconfig.PerCallLimit)
 	}
 	if err != nil {
 		return result, err

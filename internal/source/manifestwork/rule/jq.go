@@ -21,6 +21,8 @@ var (
 	}
 	jqFunctions = strings.Fields(`select not empty has in contains inside startswith endswith test ascii_downcase length type
 		any all first last IN objects arrays strings numbers booleans values`)
+	// jqSearches take only constants. A deadline does not interrupt them, and one part of a manifest against another takes minutes.
+	jqSearches = []string{"contains", "inside", "test"}
 )
 
 func parseJQ(text string) (selector, error) {
@@ -29,7 +31,8 @@ func parseJQ(text string) (selector, error) {
 		return nil, fmt.Errorf("is not jq: %w", err)
 	}
 	if !onlyPicks(query) {
-		return nil, errors.New("may use only paths, pipes, comparisons and the functions " + strings.Join(jqFunctions, ", "))
+		return nil, errors.New("may use only paths, pipes, comparisons and the functions " + strings.Join(jqFunctions, ", ") +
+			", and only a string as the argument of " + strings.Join(jqSearches, ", "))
 	}
 	code, err := gojq.Compile(&gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: "path", Args: []*gojq.Query{query}}}})
 	return func(ctx context.Context, manifest object.Tree) ([]merge.Path, error) {
@@ -94,10 +97,15 @@ func termPicks(t *gojq.Term) bool {
 	case gojq.TermTypeQuery:
 		return onlyPicks(t.Query)
 	case gojq.TermTypeFunc:
-		return slices.Contains(jqFunctions, t.Func.Name) && onlyPicks(t.Func.Args...)
+		return slices.Contains(jqFunctions, t.Func.Name) && onlyPicks(t.Func.Args...) &&
+			(!slices.Contains(jqSearches, t.Func.Name) || !slices.ContainsFunc(t.Func.Args, notText))
 	default:
 		return false
 	}
+}
+
+func notText(q *gojq.Query) bool {
+	return q.Term == nil || q.Term.Type != gojq.TermTypeString
 }
 
 func indexPicks(i *gojq.Index) bool {

@@ -5,7 +5,6 @@
 package rule
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -88,7 +87,7 @@ func NewSubject(resource object.Resource, live *object.Object) (*Subject, error)
 // Budget bounds what working out one status may cost, in the units of CEL. Its zero value is full.
 type Budget struct{ spent int }
 
-var errSpent = errors.New("the work's rules cost too much together; use fewer or simpler ones")
+var errSpent = fmt.Errorf("the work's rules cost too much together, over the limit of %d; use fewer or simpler ones", celconfig.RuntimeCELCostBudget)
 
 func (b *Budget) spend(cost int) error {
 	if b.spent += cost; b.spent > celconfig.RuntimeCELCostBudget {

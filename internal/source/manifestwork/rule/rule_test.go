@@ -103,7 +103,7 @@ func TestConditions(t *testing.T) {
 		{"/Pod", cels(`celExpressions: ["true"], message: said, messageExpression: object.kind`), kind.Observation{}, "True ConditionRuleEvaluated Pod"},
 		{"/Pod", cels(`celExpressions: [object.absent]`), kind.Observation{}, "False ConditionRuleExpressionError no such key"},
 		{"/Pod", cels(`celExpressions: [object.kind]`), kind.Observation{}, "False ConditionRuleExpressionError the expression gives string"},
-		{"/Pod", cels(`celExpressions: ["` + endless + `"]`), kind.Observation{}, "False ConditionRuleExpressionError operation cancelled: actual cost limit exceeded"},
+		{"/Pod", cels(`celExpressions: ["` + endless + `"]`), kind.Observation{}, "False ConditionRuleExpressionError the expression's cost is over the limit of 1000000; have it look at less"},
 		{"batch/Job", complete, kind.Observation{Healthy: true}, "False ConditionRuleEvaluated The manifest is not"},
 		{"batch/Job", complete, kind.Observation{Finished: true, Healthy: true}, "True ConditionRuleEvaluated"},
 		{"batch/Job", complete, kind.Observation{Finished: true}, "False ConditionRuleEvaluated The Job failed"},
