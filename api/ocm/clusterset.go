@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 
@@ -39,7 +38,7 @@ func ValidateClusterSet(set *clusterv1beta2.ManagedClusterSet) field.ErrorList {
 		check.OneOf(path.Child("selectorType"), selector.SelectorType, clusterv1beta2.ExclusiveClusterSetLabel, clusterv1beta2.LabelSelector),
 		check.Required(path.Child("labelSelector"), !byLabels || selector.LabelSelector != nil),
 		refuse(!byLabels && selector.LabelSelector != nil, path.Child("labelSelector"), "needs the selectorType LabelSelector"),
-		metavalidation.ValidateLabelSelector(selector.LabelSelector, metavalidation.LabelSelectorValidationOptions{}, path.Child("labelSelector")),
+		check.LabelSelector(path.Child("labelSelector"), selector.LabelSelector),
 		refuse(fixed && !equality.Semantic.DeepEqual(selector, standing), path, "the hub keeps this set as it is; make one of another name"),
 		refuse(len(set.Spec.ManagedNamespaces) > 0, field.NewPath("spec", "managedNamespaces"),
 			"a set makes no namespaces; create them on the hub, from where they reach every member"),

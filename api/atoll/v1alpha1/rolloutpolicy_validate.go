@@ -6,12 +6,13 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"atoll.dev/atoll/api/internal/check"
 )
 
 const (
@@ -55,7 +56,7 @@ func (s *RolloutPolicySpec) Validate(namespace string) field.ErrorList {
 }
 
 func (s *RolloutSelector) validate(path *field.Path, namespace string) field.ErrorList {
-	errs := metavalidation.ValidateLabelSelector(s.LabelSelector, metavalidation.LabelSelectorValidationOptions{}, path.Child("labelSelector"))
+	errs := check.LabelSelector(path.Child("labelSelector"), s.LabelSelector)
 	// A group alone would be read as a version of the core group, and so would select nothing.
 	if gv, err := schema.ParseGroupVersion(s.APIVersion); err != nil || s.APIVersion != "" && (gv.Version == "" || gv.Group == "" && gv.Version != "v1") {
 		errs = append(errs, field.Invalid(path.Child("apiVersion"), s.APIVersion, "must be v1, or a group and a version such as apps/v1"))
@@ -70,7 +71,7 @@ func (s *RolloutSelector) validate(path *field.Path, namespace string) field.Err
 }
 
 func (s *RolloutStage) validate(path *field.Path) field.ErrorList {
-	errs := metavalidation.ValidateLabelSelector(s.ClusterSelector, metavalidation.LabelSelectorValidationOptions{}, path.Child("clusterSelector"))
+	errs := check.LabelSelector(path.Child("clusterSelector"), s.ClusterSelector)
 	for _, problem := range validation.IsDNS1123Label(s.Name) {
 		errs = append(errs, field.Invalid(path.Child("name"), s.Name, problem))
 	}

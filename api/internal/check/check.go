@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -76,6 +78,28 @@ func Kind(path *field.Path, apiVersion, kind string) field.ErrorList {
 		return field.ErrorList{field.Invalid(path.Child("apiVersion"), apiVersion, "must be written as in the object, such as v1 or apps/v1")}
 	}
 	return append(Required(path.Child("apiVersion"), apiVersion != ""), Required(path.Child("kind"), kind != "")...)
+}
+
+// A label selector may be tried on every cluster, or on every object.
+const (
+	maxSelectorTerms  = 1000
+	maxSelectorValues = 10000
+)
+
+// LabelSelector checks the size of a selector, which may be nil, and then its syntax.
+func LabelSelector(path *field.Path, s *metav1.LabelSelector) field.ErrorList {
+	if s == nil {
+		return nil
+	}
+	if n := len(s.MatchLabels) + len(s.MatchExpressions); n > maxSelectorTerms {
+		return field.ErrorList{field.TooMany(path, n, maxSelectorTerms)}
+	}
+	for i, r := range s.MatchExpressions {
+		if n := len(r.Values); n > maxSelectorValues {
+			return field.ErrorList{field.TooMany(path.Child("matchExpressions").Index(i).Child("values"), n, maxSelectorValues)}
+		}
+	}
+	return metavalidation.ValidateLabelSelector(s, metavalidation.LabelSelectorValidationOptions{}, path)
 }
 
 // Seen remembers the values that have come up in a list.

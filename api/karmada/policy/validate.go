@@ -6,8 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -71,7 +69,7 @@ func (r *ResourceSelector) validate(path *field.Path, namespace string) field.Er
 		r.validateKind(path),
 		r.validateNamespace(path.Child("namespace"), namespace),
 		check.Name(path.Child("name"), r.Name),
-		validateLabelSelector(path.Child("labelSelector"), r.LabelSelector),
+		check.LabelSelector(path.Child("labelSelector"), r.LabelSelector),
 	)
 }
 
@@ -119,21 +117,6 @@ func (p *SchedulePriority) validate(path *field.Path) field.ErrorList {
 // validateObjectName checks the name of an object that a policy cannot do without.
 func validateObjectName(path *field.Path, name string) field.ErrorList {
 	return check.Syntax(path, name, content.IsDNS1123Subdomain)
-}
-
-func validateLabelSelector(path *field.Path, s *metav1.LabelSelector) field.ErrorList {
-	if s == nil {
-		return nil
-	}
-	if n := len(s.MatchLabels) + len(s.MatchExpressions); n > maxTerms {
-		return field.ErrorList{field.TooMany(path, n, maxTerms)}
-	}
-	for i, r := range s.MatchExpressions {
-		if n := len(r.Values); n > maxNames {
-			return field.ErrorList{field.TooMany(path.Child("matchExpressions").Index(i).Child("values"), n, maxNames)}
-		}
-	}
-	return metavalidation.ValidateLabelSelector(s, metavalidation.LabelSelectorValidationOptions{}, path)
 }
 
 func isTrue(b *bool) bool { return b != nil && *b }

@@ -29,7 +29,7 @@ func (a *ClusterAffinity) Validate(path *field.Path) field.ErrorList {
 	return slices.Concat(
 		check.Each(path.Child("clusterNames"), a.ClusterNames, maxNames, check.Name),
 		check.Each(path.Child("exclude"), a.Exclude, maxNames, check.Name),
-		validateLabelSelector(path.Child("labelSelector"), a.LabelSelector),
+		check.LabelSelector(path.Child("labelSelector"), a.LabelSelector),
 		a.FieldSelector.validate(path.Child("fieldSelector")),
 	)
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"atoll.dev/atoll/api/internal/check"
@@ -67,7 +66,7 @@ func lacksReplicas(kind string) bool {
 // validate passes over a selector that a list of clusters overrules, as KubeFed does.
 func (p *Placement) validate(path *field.Path) field.ErrorList {
 	if p.Clusters == nil {
-		return metav1validation.ValidateLabelSelector(p.ClusterSelector, metav1validation.LabelSelectorValidationOptions{}, path.Child("clusterSelector"))
+		return check.LabelSelector(path.Child("clusterSelector"), p.ClusterSelector)
 	}
 	return check.Each(path.Child("clusters"), p.Clusters, maxClusters, func(path *field.Path, cluster ClusterReference) field.ErrorList {
 		return validateClusterName(path.Child("name"), cluster.Name)
