@@ -26,6 +26,9 @@ func newServe() *cobra.Command {
 			if options.RemovalThreshold < 0 {
 				return errors.New("--removal-threshold cannot be negative; 0 turns the removal guard off")
 			}
+			if options.WatchesPerCaller < 1 {
+				return errors.New("--watches-per-caller must be at least 1")
+			}
 			options.Out = cmd.OutOrStdout()
 			return hub.Run(cmd.Context(), options)
 		},
@@ -40,5 +43,6 @@ func newServe() *cobra.Command {
 	flags.StringVar(&options.ReplicaAddress, "replica-address", "", "with --etcd-servers, the `HOST:PORT` at which the other replicas reach this one (default: --listen)")
 	flags.StringVar(&options.KubeFedNamespace, "kubefed-namespace", "", "confine KubeFed's kinds to one `namespace`, as its limited scope does")
 	flags.IntVar(&options.RemovalThreshold, "removal-threshold", 50, "hold a change of labels or selectors that would remove this `number` of objects within a minute; 0 holds none")
+	flags.IntVar(&options.WatchesPerCaller, "watches-per-caller", hub.DefaultWatches, "the `number` of watches and streams that one caller may have open")
 	return cmd
 }

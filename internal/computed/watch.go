@@ -40,6 +40,7 @@ func (s *storage[T, P]) Watch(ctx context.Context, options *internalversion.List
 		if !send(first) {
 			return
 		}
+		first = nil // or a whole list would be kept for as long as the watch lasts
 		for {
 			changes, more := s.board.after(version)
 			if more == nil {

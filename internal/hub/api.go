@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"net/http"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -63,10 +64,12 @@ func apiHooks(r *replica) controlplane.Hooks {
 		},
 		Builtin: storeAsTemplates,
 		Admission: func(authz authorizer.Authorizer) admission.Interface {
-			return admission.NewChainHandler(markOwn{}, protectFromDeletion{}, r.features.admission(authz), r.admission(authz))
+			return admission.NewChainHandler(markOwn{}, boundObjects{}, protectFromDeletion{}, r.features.admission(authz), r.admission(authz))
 		},
 		Front:  r.features.front,
-		Filter: func(api http.Handler) http.Handler { return r.features.filter(hideTemplates(api)) },
+		Filter: func(api http.Handler) http.Handler {
+			return boundRequests(r.features.filter(hideTemplates(api)), cmp.Or(r.options.WatchesPerCaller, DefaultWatches))
+		},
 		Encrypted: []schema.GroupResource{
 			{Group: "policy.karmada.io", Resource: "overridepolicies"}, {Group: "policy.karmada.io", Resource: "clusteroverridepolicies"},
 			{Group: "work.open-cluster-management.io", Resource: "manifestworks"}, {Group: "work.open-cluster-management.io", Resource: "manifestworkreplicasets"},

@@ -35,6 +35,8 @@ type Options struct {
 	KubeFedNamespace string
 	// RemovalThreshold is as in engine.Options.
 	RemovalThreshold int
+	// WatchesPerCaller is how many watches and streams one caller may have open. The default is DefaultWatches.
+	WatchesPerCaller int
 	// Out gets one line when the hub is ready.
 	Out io.Writer
 }

@@ -35,9 +35,13 @@ func (markOwn) Admit(_ context.Context, a admission.Attributes, _ admission.Obje
 }
 
 func createdByHub(a admission.Attributes) bool {
-	name := a.GetUserInfo().GetName()
-	return a.GetOperation() == admission.Create &&
-		(name == user.APIServerUser || name == controllerUser || name == atoll.EngineUser)
+	return a.GetOperation() == admission.Create && isHub(a.GetUserInfo())
+}
+
+// isHub reports whether a caller is one of the hub's own loops.
+func isHub(caller user.Info) bool {
+	name := caller.GetName()
+	return name == user.APIServerUser || name == controllerUser || name == atoll.EngineUser
 }
 
 // maintainedByServer picks out objects that must keep the label whoever writes them. The API server

@@ -17,12 +17,22 @@ import (
 	"atoll.dev/atoll/internal/phrase"
 )
 
+// maxLists is how many lists of all clusters one caller may have open, since each is held in memory.
+const maxLists = 8
+
+func admitList(open, _ int) error {
+	if open < maxLists {
+		return nil
+	}
+	return apierrors.NewTooManyRequests(fmt.Sprintf("you have %d lists of all clusters open; try again when one has ended", maxLists), 1)
+}
+
 // serveAll answers a request to the name All. It returns an error only if it has written nothing.
 func (d *Door) serveAll(w http.ResponseWriter, r *http.Request, asked *request.RequestInfo, members []*member.State) error {
 	switch {
 	case asked.Verb == "list":
 		caller, _ := request.UserFrom(r.Context())
-		release, err := d.lists.take(caller.GetName())
+		release, err := d.lists.Take(caller, admitList)
 		if err != nil {
 			return err
 		}

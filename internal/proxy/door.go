@@ -14,6 +14,7 @@ import (
 
 	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/internal/member"
+	"atoll.dev/atoll/internal/turns"
 )
 
 // All stands in the proxy's path for every cluster that the caller may reach.
@@ -42,7 +43,7 @@ func splitPath(path string) (name, rest string, ok bool) {
 type Door struct {
 	Members *member.Table
 
-	lists turns
+	lists turns.Counter
 	authz atomic.Pointer[authorizer.Authorizer]
 }
 
