@@ -33,6 +33,9 @@ func NewFullMember(t testing.TB) *Member {
 	return fullPool.member(t)
 }
 
+// Discard ends the member with the test, which is to leave more on it than later ones should meet.
+func (m *Member) Discard() { m.t.Cleanup(m.server.process.Kill) }
+
 // Again returns the same member behind a new link, for a second hub or a second address.
 func (m *Member) Again() *Member {
 	m.t.Helper()
