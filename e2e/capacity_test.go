@@ -64,7 +64,11 @@ func TestDynamicWeightsFollowRealRoom(t *testing.T) {
 	f.Hub.Await("cluster/b", allocating+"cpu", 52)
 	f.Hub.Await("cluster/c", "status.nodeSummary.totalNum", 2, allocatable+"cpu", 6)
 
-	f.Hub.Apply(roomPolicy("room", deployments, byRoom), hungryDeployment("cart", 36, oneCPU))
+	change := []string{roomPolicy("room", deployments, byRoom), hungryDeployment("cart", 36, oneCPU)}
+	// A plan counts the room that its own workloads take, and reserves none.
+	planSays(t, f.Hub, []string{"-f", planFile(t, f.Hub, append(change, hungryDeployment("till", 1, oneCPU))...)}, 1,
+		"create on a (replicas 0 -> 18)", "create on b (replicas 0 -> 12)", "create on c (replicas 0 -> 6)", "room for 0 of 1 replica")
+	f.Hub.Apply(change...)
 	awaitRoomShares(f.Hub, "cart", "a b c", "18 12 6")
 	f.B.Await("deployment/cart", "spec.replicas", 12)
 }

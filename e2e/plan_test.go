@@ -109,6 +109,7 @@ func TestPlanShowsChangesAndWritesNothing(t *testing.T) {
 	f.Hub.Apply(deployment("cart", "cart:1", 1))
 	planSays(t, f.Hub, file(strings.Replace(deployment("cart", "cart:1", 1), "{name: app,", "{name: {a: b}}, {name: {a: b},", 1)), 2, "the hub would refuse")
 	planSays(t, f.Hub, file(gadget("g", "")), 2, "no such kind")
+	planSays(t, f.Hub, file(configMap("flags", "colour: red")+"\r---\r"+planSecret("hunter2")), 1, "lines that end in CR alone")
 	planSays(t, f.Hub, file(slices.Repeat([]string{configMap("flags", "")}, v1alpha1.MaxPlanObjects+1)...), 2, "at most 5000 objects")
 	testbed.Now(t, untouched...)
 }
@@ -143,6 +144,17 @@ func TestPlanForeseesTheGuardAndTheStages(t *testing.T) {
   stages: [{name: canary, clusterSelector: {matchLabels: {name: a}}}, {name: wide, requireApproval: true}]}}`
 	planSays(t, f.Hub, []string{"-f", planFile(t, f.Hub, stages, configMap("c0", "colour: red"))}, 1,
 		"change on a; in rollout stage 1 of 2, canary", "change on b; in rollout stage 2 of 2, wide, which needs approval")
+
+	t.Log("in mid-rollout, a plan shows nothing of the change that is under way")
+	f.Hub.Apply(stages)
+	f.Hub.Await("rollouts.atoll.dev/c0-configmap")
+	f.Hub.Apply(configMap("c0", "colour: red"))
+	f.Hub.Await("rollouts.atoll.dev/c0-configmap", "status.phase", "AwaitingApproval")
+	file := func(manifest string) []string { return []string{"-f", planFile(t, f.Hub, manifest)} }
+	planSays(t, f.Hub, file(propagation("p", configMaps, "a, b, c")), 1, "/c0 + create on c; at the last good revision", "!change on")
+	planSays(t, f.Hub, append(file(stages), "--delete"), 1, "No copy on a member would change.")
+	planSays(t, f.Hub, file(configMap("c0", "colour: green")), 1, "- colour: red + colour: green", "- colour: blue + colour: green")
+	planSays(t, f.Hub, file(configMap("c0", "colour: blue")), 1, "change on a @@", "!on b")
 }
 
 func TestPlanIsNoOracleForWhatTheCallerMayNotRead(t *testing.T) {

@@ -84,34 +84,53 @@ func TestAnEvictionIsNotHeldAndFreesNothingThatIs(t *testing.T) {
 	}
 }
 
-func TestADependencyCountsOnceAndOnlyIfItWouldLeave(t *testing.T) {
+func idleEngine(t *testing.T) *Engine {
 	e, err := New(t.Context(), Options{Store: noStore{}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	e.queue.Gather()
-	ref := func(name string) object.Ref {
-		return object.Ref{Resource: cart.Resource, Namespace: "shop", Name: name}
+	return e
+}
+
+func inShop(name string) object.Ref {
+	return object.Ref{Resource: cart.Resource, Namespace: "shop", Name: name}
+}
+
+// putCopy gives the engine a record with one copy, on cluster a.
+func putCopy(e *Engine, name string, wanted bool, c binding.Copy, needs ...string) {
+	ref := inShop(name)
+	for _, need := range needs {
+		c.Needs = append(c.Needs, inShop(need).Key())
 	}
-	put := func(name string, wanted bool, c binding.Copy, needs ...string) {
-		for _, need := range needs {
-			c.Needs = append(c.Needs, ref(need).Key())
-		}
-		c.Cluster = "a"
-		record := &binding.Record{Source: binding.Source{Ref: ref(name)}, Ledger: binding.Ledger{{Object: ref(name), Copies: []binding.Copy{c}}}}
-		if wanted {
-			record.Required = []string{"a"}
-		}
-		e.Wake(0, ref(name).Key())
-		e.setRecord(ref(name).Key(), e.items[ref(name).Key()], record)
+	c.Cluster = "a"
+	record := &binding.Record{Source: binding.Source{Ref: ref}, Ledger: binding.Ledger{{Object: ref, Copies: []binding.Copy{c}}}}
+	if wanted {
+		record.Required = []string{"a"}
 	}
-	held := binding.Copy{Deselected: binding.Deselection{Since: time.Now(), Cause: "labels", Hold: "h"}}
-	put("cart", false, held, "shared", "missing", "placed", "used")
-	put("till", false, held, "shared")
-	put("staying", true, binding.Copy{}, "used")
-	put("shared", true, binding.Copy{Attached: true})
-	put("used", true, binding.Copy{Attached: true})
-	put("placed", true, binding.Copy{})
+	e.Wake(0, ref.Key())
+	e.setRecord(ref.Key(), e.items[ref.Key()], record)
+}
+
+func TestAForkRulesOnlyOnItsOwnMarks(t *testing.T) {
+	e, began := idleEngine(t), time.Now()
+	e.options.RemovalThreshold = 3
+	putCopy(e, "earlier", false, binding.Copy{Deselected: binding.Deselection{Since: began.Add(-time.Second)}})
+	putCopy(e, "planned", false, binding.Copy{Deselected: binding.Deselection{Since: began}})
+	e.judge(began, began)
+	if earlier, planned := e.items[inShop("earlier").Key()].rulings, e.items[inShop("planned").Key()].rulings; len(earlier) > 0 || len(planned) == 0 {
+		t.Errorf("the rulings are %v on the live engine's mark, and %v on the fork's", earlier, planned)
+	}
+}
+
+func TestADependencyCountsOnceAndOnlyIfItWouldLeave(t *testing.T) {
+	e, held := idleEngine(t), binding.Copy{Deselected: binding.Deselection{Since: time.Now(), Cause: "labels", Hold: "h"}}
+	putCopy(e, "cart", false, held, "shared", "missing", "placed", "used")
+	putCopy(e, "till", false, held, "shared")
+	putCopy(e, "staying", true, binding.Copy{}, "used")
+	putCopy(e, "shared", true, binding.Copy{Attached: true})
+	putCopy(e, "used", true, binding.Copy{Attached: true})
+	putCopy(e, "placed", true, binding.Copy{})
 	if n := e.Holds()[0].Causes["labels"]; n != 3 {
 		t.Errorf("two workloads and the one object that would follow them count as %d", n)
 	}

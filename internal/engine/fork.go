@@ -28,6 +28,7 @@ const mostPasses = 200
 // that the change wakes through the loop, on the caller's goroutine. No time passes in it.
 type Fork struct {
 	engine, live *Engine
+	began        time.Time
 	next         func() (object.Key, bool)
 	members      map[string]*idealMember
 	visits       map[object.Key]*visit
@@ -41,8 +42,8 @@ type Fork struct {
 type visit struct {
 	before, after *Outcome
 	passes        int
-	// revised says, once it is known, that the change is one that a rollout would stage.
-	revised *bool
+	// revision is zero until it is asked for.
+	revision plannedRevision
 }
 
 // Fork returns an engine whose sources read the draft. Write the change to that, and then call Settle.
@@ -120,7 +121,7 @@ func (f *Fork) announce(name string, state *member.State) *member.State {
 func (f *Fork) Settle(ctx context.Context) error {
 	ctx = klog.NewContext(ctx, logr.Discard())
 	// These happen to a live engine by themselves. Each waits until those before it have nothing to add.
-	prompts := []func(){func() {}, f.discover, f.retry, func() { f.engine.judge(time.Now()) }}
+	prompts := []func(){func() {}, f.discover, f.retry, func() { f.engine.judge(f.began, time.Now()) }}
 	for i := 0; i < len(prompts); i++ {
 		prompts[i]()
 		progressed, err := f.drain(ctx)

@@ -25,12 +25,13 @@ func (e *Engine) CatchUp(ctx context.Context) error {
 
 // copyState gives the fork the live engine's indexes. Records and outcomes never change, and are shared.
 func (f *Fork) copyState() {
-	e, live, now := f.engine, f.live, time.Now()
+	e, live := f.engine, f.live
 	e.sharing.live = &live.sharing
 
 	live.mu.Lock()
 	defer live.mu.Unlock()
-	e.items = cloneEach(live.items, func(it *item) *item { return it.fork(now) })
+	f.began = time.Now()
+	e.items = cloneEach(live.items, func(it *item) *item { return it.fork(f.began) })
 	e.held = cloneEach(live.held, func(o *occupancy) *occupancy { return &occupancy{copies: o.copies, waiters: maps.Clone(o.waiters)} })
 	e.uses, e.groups = cloneEach(live.uses, maps.Clone), cloneEach(live.groups, maps.Clone)
 	e.hungry, e.unplaced = maps.Clone(live.hungry), maps.Clone(live.unplaced)

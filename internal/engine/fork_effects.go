@@ -67,6 +67,7 @@ func (f *Fork) Effects() []*Effect {
 	for source, v := range f.visits {
 		for _, key := range v.objects() {
 			e := of(source, key)
+			e.Copies = slices.DeleteFunc(e.Copies, func(c CopyEffect) bool { return v.leavesAnyway(e, &c) })
 			f.complete(e, v)
 			f.stage(e, v)
 		}
@@ -76,6 +77,35 @@ func (f *Fork) Effects() []*Effect {
 		return cmp.Or(a.Source.Key().Compare(b.Source.Key()), a.Object.Compare(b.Object))
 	})
 	return all
+}
+
+// leavesAnyway reports whether a removal is one that the live engine has decided on, and will make without the change.
+func (v *visit) leavesAnyway(e *Effect, c *CopyEffect) bool {
+	if v.before == nil || c.Action != v1alpha1.ActionRemove && c.Action != v1alpha1.ActionRelease {
+		return false
+	}
+	i, found := slices.BinarySearchFunc(v.before.Copies, c.Cluster, func(was Copy, cluster string) int {
+		return cmp.Or(was.Want.Key().Compare(e.Object), strings.Compare(was.Cluster, cluster))
+	})
+	if !found {
+		return false
+	}
+	was := &v.before.Copies[i].Want
+	moves := was.Hold == holdMoving && !e.Edited && v.after != nil && slices.Equal(v.before.Record.Targets, v.after.Record.Targets)
+	return was.Action.Removes() && (was.Action == deliver.Release) == (c.Action == v1alpha1.ActionRelease) && (was.Hold == "" || moves)
+}
+
+// Overtaken reports whether the live engine has had news of an effect's source, which the fork may have read too.
+func (f *Fork) Overtaken(effects []*Effect) bool {
+	f.live.mu.Lock()
+	defer f.live.mu.Unlock()
+	return slices.ContainsFunc(effects, func(e *Effect) bool {
+		it, before := f.live.items[e.Source.Key()], f.visits[e.Source.Key()].before
+		if it == nil || it.outcome == nil || before == nil {
+			return false
+		}
+		return it.outcome.Intent != before.Intent || (it.stale || it.busy) && it.failures == 0
+	})
 }
 
 // Unsettled counts the sources that could not be decided, and those that would be decided again as time passes.

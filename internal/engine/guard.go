@@ -86,7 +86,7 @@ func (e *Engine) watchRemovals(ctx context.Context) {
 		e.awaitLull(whole)
 		stop()
 		if ctx.Err() == nil {
-			e.judge(time.Now())
+			e.judge(time.Time{}, time.Now())
 		}
 	}
 }
@@ -126,30 +126,31 @@ func (e *Engine) owedRethinks() map[*item]int {
 	return owed
 }
 
-// judge rules on every mark that awaits it.
-func (e *Engine) judge(now time.Time) {
+// judge rules on the marks that await it and were made from some time on. A fork leaves the earlier ones to the live engine.
+func (e *Engine) judge(from, now time.Time) {
+	from = from.Truncate(time.Millisecond)
+	awaits := func(mark binding.Deselection) bool { return mark.Hold == "" && !mark.Since.Before(from) }
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	var pending, held []removals
+	var pending, earlier []removals
 	e.eachRemoval(func(_ object.Key, _ string, r removals) {
-		if r.Hold != "" {
-			held = append(held, r)
-		} else {
+		if awaits(r.Deselection) {
 			pending = append(pending, r)
+		} else {
+			earlier = append(earlier, r)
 		}
 	})
 	e.guard.allowed = slices.DeleteFunc(e.guard.allowed, func(r removals) bool { return now.Sub(r.Since) > 2*guardWindow })
-	batches := excess(e.options.RemovalThreshold, pending, slices.Concat(held, e.guard.allowed))
+	batches := excess(e.options.RemovalThreshold, pending, slices.Concat(earlier, e.guard.allowed))
 
 	names := map[string]string{}
 	for _, batch := range batches {
 		names[batch] = "hold-" + utilrand.String(5)
 	}
 	e.rule(func(mark binding.Deselection) binding.Deselection {
-		if batch, over := batches[mark.Tenant]; mark.Hold == "" && over {
+		if batch, over := batches[mark.Tenant]; awaits(mark) && over {
 			mark.Hold = names[batch]
-		}
-		if mark.Hold == "" {
+		} else if awaits(mark) {
 			return binding.Deselection{}
 		}
 		return mark

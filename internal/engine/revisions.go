@@ -74,13 +74,6 @@ func (h Handling) manner() Handling {
 	return Handling{Method: &method, Adopt: h.Adopt, Watch: h.Watch}
 }
 
-// revises reports whether going from one intent to another is a change that a rollout would stage.
-func (e *Engine) revises(before, after *Intent) bool {
-	was, _, _ := e.contentOf(before)
-	is, _, _ := e.contentOf(after)
-	return was != is
-}
-
 // intentAt returns an intent as it would be with an earlier content. All else, the replica count too, is as it is now.
 func (e *Engine) intentAt(c *content, present *Intent) (_ *Intent, err error) {
 	earlier := *present

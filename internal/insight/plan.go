@@ -26,6 +26,8 @@ const (
 	mostNotes   = 50
 )
 
+const noteBusy = "The hub is at work on other changes, and some of those may show here."
+
 // planner works out one plan.
 type planner struct {
 	*caller
@@ -74,7 +76,11 @@ func (p *planner) run(ctx context.Context, seats *seats) error {
 		return err
 	}
 	p.describeHub(writes)
-	return p.describeMembers(ctx, p.fork.Effects())
+	effects := p.fork.Effects()
+	if p.fork.Overtaken(effects) {
+		p.note(noteBusy)
+	}
+	return p.describeMembers(ctx, effects)
 }
 
 // writes reports whether the hub would store anything new.
@@ -89,7 +95,7 @@ func (p *planner) catchUp(ctx context.Context) {
 	ctx, stop := context.WithTimeout(ctx, catchUpTime)
 	defer stop()
 	if p.Engine.CatchUp(ctx) != nil {
-		p.note("The hub is still at work on earlier changes, and some of those may show here.")
+		p.note(noteBusy)
 	}
 }
 

@@ -183,7 +183,7 @@ func TestOverrideIndexAgreesWithAScanAndWakesWhatChanged(t *testing.T) {
 		for name := range specs {
 			b.write(name, nil)
 		}
-		if !reflect.DeepEqual(b.overrideMatcher, newOverrideMatcher()) {
+		if len(b.byName) > 0 || !b.selectAll.empty() || !b.selectors.empty() || !b.editors.empty() {
 			t.Fatalf("with no policy left, the index is %+v", b.overrideMatcher)
 		}
 	})
