@@ -140,7 +140,13 @@ func TestRolesCoverEveryResource(t *testing.T) {
 				expect("atoll-viewer", verb, r.Name == "plans")
 				expect("any", verb, !listed(adminWrites))
 			}
+			// atoll status reads these.
+			if listed("resourcebindings rollouts") {
+				expect("atoll-approver", "list", true)
+				expect("atoll-work-author", "list", true)
+			}
 			if strings.HasSuffix(r.Name, "/approval") {
+				expect("atoll-approver", "create", true)
 				expect("atoll-tenant", "create", false)
 				expect("atoll-work-author", "create", false)
 			}

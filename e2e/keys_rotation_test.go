@@ -119,7 +119,9 @@ func TestKeysRotateWithoutAnOutage(t *testing.T) {
 		t.Errorf("the agent has connected %d times, want once", n)
 	}
 
-	t.Log("a new encryption key outlasts a crash, and reaches no member")
+	t.Log("a new encryption key outlasts a crash, and reaches no member; nor does a binding that it cannot put back keep the hub from leading")
+	admin.Delete("clusterrolebinding/atoll:basic-user")
+	admin.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: "atoll:basic-user"}, roleRef: {kind: ClusterRole, name: view}}`)
 	a.ForgetWrites()
 	onB := unchanged(b.API, "secret/closed")
 	command := testbed.Start(t, "rotate", "encryption-key", "--grace", "3s", "--kubeconfig", keysAdmin(hub))

@@ -48,7 +48,7 @@ func readCheckup(ctx context.Context, client *hubclient.Client) (checkupReport, 
 	asked := time.Now()
 	checkup, err := client.Checkup(ctx)
 	if err != nil {
-		return checkupReport{}, fmt.Errorf("the hub cannot examine itself: %w", err)
+		return checkupReport{}, fmt.Errorf("cannot get the hub's checkup: %w", err)
 	}
 	warn := func(check, message, advice string) {
 		checkup.Findings = append(checkup.Findings, v1alpha1.Finding{Check: check, Message: message, Advice: advice})

@@ -62,7 +62,7 @@ func (f *hubFlags) connect(ctx context.Context) (*rest.Config, error) {
 	case apierrors.IsNotFound(err):
 		return nil, fmt.Errorf("the cluster at %s is not an Atoll hub; %s", config.Host, wayOut)
 	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
-		return nil, fmt.Errorf("the server at %s does not accept your credentials; %s", config.Host, wayOut)
+		return nil, fmt.Errorf("the server at %s does not accept your credentials, which may have expired; have new ones issued with atoll kubeconfig --user, or %s", config.Host, wayOut)
 	default:
 		return nil, fmt.Errorf("no hub answers at %s (%w); start one with atoll serve, or %s", config.Host, err, wayOut)
 	}

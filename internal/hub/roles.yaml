@@ -39,6 +39,7 @@ kind: ClusterRole
 metadata: {name: atoll-approver}
 rules:
   - {verbs: [get, list], apiGroups: [atoll.dev], resources: [rollouts, clusterrollouts, holds]}
+  - {verbs: [get, list], apiGroups: [work.karmada.io], resources: [resourcebindings]}
   - {verbs: [create], apiGroups: [atoll.dev], resources: [rollouts/approval, clusterrollouts/approval, holds/approval]}
 ---
 # A work can write anything on its member, so this is no part of edit.
