@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// SetLabel, on a work that stands for a set's part on one cluster, holds NAMESPACE.NAME of the set.
+	// SetLabel holds NAMESPACE.NAME of a set, on each work that stands for its part on one cluster.
 	SetLabel = workv1alpha1.ManifestWorkReplicaSetControllerNameLabelKey
 	// SetWorkSuffix ends the name of such a work, which is NAME.NAMESPACE.set. No stored work has either.
 	SetWorkSuffix = ".set"
@@ -116,6 +116,11 @@ func SetWarnings(set *workv1alpha1.ManifestWorkReplicaSet) []string {
 	for i, ref := range set.Spec.PlacementRefs {
 		s, path := ref.RolloutStrategy, spec.Child("placementRefs").Index(i).Child("rolloutStrategy")
 		warnings.addIf(s.All != nil && s.Type != clusterv1alpha1.All, path.Child("all"), "type", clusterv1alpha1.All)
+		if options := RolloutOptions(&s); s.Type == clusterv1alpha1.All {
+			const ordered = "Progressive or ProgressivePerGroup"
+			warnings.addIf(options.MinSuccessTime.Duration > 0, path.Child("all", "minSuccessTime"), "type", ordered)
+			warnings.addIf(Share(options.MaxFailures, 100) > 0, path.Child("all", "maxFailures"), "type", ordered)
+		}
 		warnings.addIf(s.Progressive != nil && s.Type != clusterv1alpha1.Progressive, path.Child("progressive"), "type", clusterv1alpha1.Progressive)
 		warnings.addIf(s.ProgressivePerGroup != nil && s.Type != clusterv1alpha1.ProgressivePerGroup,
 			path.Child("progressivePerGroup"), "type", clusterv1alpha1.ProgressivePerGroup)

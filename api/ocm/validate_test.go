@@ -100,6 +100,18 @@ func TestAStarThatKeepsNothingIsWarnedOf(t *testing.T) {
 	}
 }
 
+func TestPacingWithoutAnOrderIsWarnedOf(t *testing.T) {
+	set := &workv1alpha1.ManifestWorkReplicaSet{}
+	if err := yaml.UnmarshalStrict([]byte(`{placementRefs: [{name: p, rolloutStrategy: {all: {minSuccessTime: 1m, maxFailures: 1}}},
+		{name: q, rolloutStrategy: {all: {progressDeadline: 1m, maxFailures: 0}}}]}`), &set.Spec); err != nil {
+		t.Fatal(err)
+	}
+	DefaultSet(set)
+	if got := SetWarnings(set); len(got) != 2 || !strings.Contains(got[1], "[0].rolloutStrategy.all.maxFailures has no effect") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	got := work(t, configured(`updateStrategy: {serverSideApply: {ignoreFields: [{}]}}`)+`, deleteOption: {}`).Spec
 	config := got.ManifestConfigs[0]
