@@ -71,7 +71,7 @@ func newRolloutVerb(verb v1alpha1.RolloutVerb, short, long string) *cobra.Comman
 func steered(verb v1alpha1.RolloutVerb, name string, before *v1alpha1.RolloutStatus) string {
 	switch complete := before.Phase == v1alpha1.RolloutComplete; {
 	case verb == v1alpha1.RolloutUndo:
-		return fmt.Sprintf("The rollout of %s is undone: its clusters go back to revision %s.\n"+
+		return fmt.Sprintf("The rollout of %s is undone: its clusters go back to revision %s. "+
 			"The object on the hub still has the change. Edit it, or try the change again with atoll rollout resume.", name, before.GoodRevision)
 	case verb == v1alpha1.RolloutPause && complete:
 		return "No change to " + name + " is under way. The next will wait for atoll rollout resume."

@@ -92,6 +92,9 @@ func TestDeletingAPolicyLetsNoHaltedChangeLoose(t *testing.T) {
 		r.expectPhase(v1alpha1.RolloutAwaitingApproval)
 		r.expect(`"bad"`, "a")
 		r.expect("blue", "a")
+		if canary := r.outcomes[cart.Key()].Rollout.Stages[0].Clusters[0]; canary.Phase != v1alpha1.RolloutFailed {
+			r.t.Fatalf("the unhealthy canary says %+v", canary)
+		}
 
 		r.steer(v1alpha1.RolloutApprove)
 		r.expect(`"bad"`, "a b")

@@ -35,9 +35,9 @@ type Policy struct {
 }
 
 // lapsed takes over a change that is under way when its policy goes, so that no halted one is let
-// loose by a deletion. It waits for one approval, and then for nothing.
+// loose by a deletion. It waits for one approval, and then hardly at all for health.
 var lapsed = &Policy{clusters: []labels.Selector{labels.Everything()}, spec: &api.RolloutPolicySpec{Stages: []api.RolloutStage{{
-	Name: lapsedStage, RequireApproval: true, HealthGate: api.GateApplied, Deadline: &metav1.Duration{Duration: time.Second}, MaxFailures: new(intstr.FromString("100%")),
+	Name: lapsedStage, RequireApproval: true, Deadline: &metav1.Duration{Duration: time.Second}, MaxFailures: new(intstr.FromString("100%")),
 }}}}
 
 // NewPolicy keeps spec.
