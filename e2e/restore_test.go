@@ -192,7 +192,6 @@ func TestAFrozenBackupMovesAHubToAnOutsideEtcdAndBack(t *testing.T) {
 	if _, err := os.Stat(into[1]); err == nil {
 		t.Error("a restore that was refused has left a folder")
 	}
-	awaitFrozenObjects(t, hub)
 	outdatesVersion(t, hub, 100)
 
 	second := testbed.OpenHub(t, t.TempDir(), append(etcd.Flags(), "--root-key-file", filepath.Join(hub.DataDir, "keys", "root.key"))...)
@@ -203,6 +202,8 @@ func TestAFrozenBackupMovesAHubToAnOutsideEtcdAndBack(t *testing.T) {
 	second.Patch("configmap/flags", `{data: {v: two}}`)
 	hub.Await("configmap/flags", "data.v", "two")
 	refusesBackupByPathAlone(t, second)
+	awaitFrozenObjects(t, second)
+	secret := hub.In("shop").Get("secret/login")
 
 	// A hub must start though its users' policies refuse what it makes for itself.
 	const onHub = `apiVersion: admissionregistration.k8s.io/v1, metadata: {name: strict, labels: {atoll.dev/on-hub: only}}`
@@ -220,7 +221,8 @@ func TestAFrozenBackupMovesAHubToAnOutsideEtcdAndBack(t *testing.T) {
 		failsSaying(t, "emptied or restored under this replica")(replica.Process().Log(), ended)
 	}
 	hub = restoreHub(t, file)
-	awaitFrozenObjects(t, hub)
+	hub.In("shop").Await("secret/login", "metadata.uid", secret.GetUID(), "data", secret.Field("data"))
+	hub.Await("configmap/flags", "data.v", "two")
 	outdatesVersion(t, hub, seen)
 }
 

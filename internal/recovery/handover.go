@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -83,7 +84,7 @@ func (d *Desk) createWork(ctx context.Context, h *v1alpha1.Handover, manifest ob
 		"apiVersion": workv1.GroupVersion.String(), "kind": "ManifestWork", "metadata": object.Tree{"name": h.Work},
 		"spec": object.Tree{"workload": object.Tree{"manifests": []any{manifest}}},
 	}}
-	works := client.Resource(workv1.SchemeGroupVersion.WithResource("manifestworks")).Namespace(h.Stray.Cluster)
+	works := client.Resource(schema.GroupVersion(workv1.GroupVersion).WithResource("manifestworks")).Namespace(h.Stray.Cluster)
 	if _, err := works.Create(ctx, work, metav1.CreateOptions{DryRun: dryRun}); !apierrors.IsAlreadyExists(err) {
 		return err
 	}
