@@ -159,8 +159,19 @@ func (f *replicaFleet) loseTheQuorum() {
 	}
 }
 
+// stopTheLeader leaves the next a kind whose cache can never fill.
 func (f *replicaFleet) stopTheLeader() {
 	leader, others := f.Leader()
+	if _, err := f.Etcd.Client.Put(f.t.Context(), "/registry/"+leader.Namespace+".example/gadgets/"+leader.Namespace+"/unreadable", "?"); err != nil {
+		f.t.Fatal(err)
+	}
+	leader.Apply(gadgetDefinition)
+	for _, h := range others {
+		testbed.Eventually(f.t, func() error {
+			_, err := h.Client.Discovery().ServerResourcesForGroupVersion(h.Namespace + ".example/v1")
+			return err
+		})
+	}
 	leader.Stop()
 	if now, _ := f.TryLeader(); now == leader {
 		f.t.Error("a leader that has stopped cleanly still holds the lease")
