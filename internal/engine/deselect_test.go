@@ -41,6 +41,7 @@ func decideGuarded(last *binding.Record, placement policy.Placement, f *fleet) *
 		Manifests: []*render.Manifest{{Ref: cart, Rules: kind.Of(cart.GroupKind())}},
 		Workload:  kind.Workload{Is: true, Replicas: 3},
 	}}
+	s.room.Free = func(string) int32 { return 10 }
 	return s.decide().record
 }
 

@@ -1,27 +1,10 @@
 package engine
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 )
-
-// CatchUp returns once the engine has decided on all that it had been told before the call, or ctx has ended.
-func (e *Engine) CatchUp(ctx context.Context) error {
-	var owed map[*item]int
-	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if owed == nil {
-			owed = e.owedRethinks()
-		}
-		maps.DeleteFunc(owed, func(it *item, rethinks int) bool { return it.rethinks >= rethinks })
-		return len(owed) == 0, nil
-	})
-}
 
 // copyState gives the fork the live engine's indexes. Records and outcomes never change, and are shared.
 func (f *Fork) copyState() {

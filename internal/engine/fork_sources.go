@@ -19,7 +19,7 @@ type Plannable interface {
 
 // Admitter is a forked Source whose part in admission depends on what else the plan has written.
 type Admitter interface {
-	// Readmit edits an object that has passed the hub's own admission. stored is nil on creation.
+	// Readmit edits the labels, annotations and finalizers of an object that has passed the hub's own admission. stored is nil on creation.
 	Readmit(resource object.Resource, written, stored metav1.Object)
 }
 

@@ -93,37 +93,16 @@ func (e *Engine) watchRemovals(ctx context.Context) {
 
 // awaitLull returns once no mark has been made for a while, and every source that was woken by then has been decided.
 func (e *Engine) awaitLull(ctx context.Context) {
-	var owed map[*item]int
-	_ = wait.PollUntilContextCancel(ctx, guardPoll, false, func(context.Context) (bool, error) {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if time.Since(e.guard.stirred) < guardGather {
-			owed = nil
-			return false, nil
-		}
-		if owed == nil {
-			owed = e.owedRethinks()
-		}
-		maps.DeleteFunc(owed, func(it *item, rethinks int) bool { return it.rethinks >= rethinks })
-		return len(owed) == 0, nil
+	_ = wait.PollUntilContextCancel(ctx, guardPoll, false, func(ctx context.Context) (bool, error) {
+		last := e.lastMark()
+		return time.Since(last) >= guardGather && e.CatchUp(ctx) == nil && e.lastMark().Equal(last), nil
 	})
 }
 
-// owedRethinks returns the count of rethinks at which each source will have heard all that it has been told.
-func (e *Engine) owedRethinks() map[*item]int {
-	owed := map[*item]int{}
-	for _, it := range e.items {
-		rethinks := it.rethinks
-		for _, owes := range []bool{it.busy, it.stale} {
-			if owes {
-				rethinks++
-			}
-		}
-		if rethinks > it.rethinks && (it.failures == 0 || it.yielded) {
-			owed[it] = rethinks
-		}
-	}
-	return owed
+func (e *Engine) lastMark() time.Time {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.guard.stirred
 }
 
 // judge rules on the marks that await it and were made from some time on. A fork leaves the earlier ones to the live engine.

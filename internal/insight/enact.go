@@ -3,6 +3,7 @@ package insight
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -66,21 +67,29 @@ func (p *planner) editRolloutPolicy(w *write) (err error) {
 	return nil
 }
 
+// put leaves the dry run's result as it is, unless the writes before it make a difference to its admission.
 func (p *planner) put(w *write) error {
+	var stored metav1.Object
+	if w.stored != nil {
+		stored = metadataOf(w.stored)
+	}
+	written := metadataOf(w.result)
+	p.fork.Readmit(w.ref.Resource, written, stored)
+	isDefinition := w.ref.GroupKind() == kind.CRD
+	if !isDefinition && maps.Equal(written.Labels, w.result.Labels) && maps.Equal(written.Annotations, w.result.Annotations) &&
+		slices.Equal(written.Finalizers, w.result.Finalizers) {
+		return p.draft.Put(w.ref.Resource, w.result)
+	}
+
 	tree, err := object.Decode(w.result.JSON)
 	if err != nil {
 		return err
 	}
-	var stored metav1.Object
-	if w.stored != nil {
-		metadata := &metav1.PartialObjectMetadata{}
-		if err := json.Unmarshal(w.stored.JSON, metadata); err != nil {
-			return err
-		}
-		stored = metadata
-	}
-	p.fork.Readmit(w.ref.Resource, &unstructured.Unstructured{Object: tree}, stored)
-	if w.ref.GroupKind() == kind.CRD {
+	edited := unstructured.Unstructured{Object: tree}
+	edited.SetLabels(written.Labels)
+	edited.SetAnnotations(written.Annotations)
+	edited.SetFinalizers(written.Finalizers)
+	if isDefinition {
 		object.Set(tree, object.At[any](tree, "spec", "names"), "status", "acceptedNames")
 	}
 	o, err := parse(tree)
@@ -88,6 +97,17 @@ func (p *planner) put(w *write) error {
 		return err
 	}
 	return p.draft.Put(w.ref.Resource, o)
+}
+
+// metadataOf returns a copy of what admission goes by.
+func metadataOf(o *object.Object) *metav1.ObjectMeta {
+	m := &metav1.ObjectMeta{
+		Namespace: o.Namespace, Name: o.Name, Labels: maps.Clone(o.Labels), Annotations: maps.Clone(o.Annotations), Finalizers: slices.Clone(o.Finalizers),
+	}
+	if o.Deleting() {
+		m.DeletionTimestamp = &metav1.Time{}
+	}
+	return m
 }
 
 func (p *planner) remove(ctx context.Context, ref object.Ref) error {
