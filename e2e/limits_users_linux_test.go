@@ -106,7 +106,7 @@ func pastCELLimits(t *testing.T, f *testbed.Fleet) {
 			fmt.Sprintf("conditionRules: [{condition: Fine, type: CEL, celExpressions: [%q]}]", expression))))
 	}
 	limitRefuses(t, f.Hub, judged("true"+strings.Repeat(" ", 4096)), "4096")
-	limitRefuses(t, f.Hub, judged("[1]"+strings.Repeat(".map(x, {x: x})", 30)+".size() > 0"), "limit of 256")
+	limitRefuses(t, f.Hub, judged("[1]"+strings.Repeat(".map(x, {x: x})", 16)+".size() > 0"), "limit of 16")
 
 	f.Hub.Create(judged(strings.Repeat("[0, 1, 2, 3, 4, 5, 6, 7, 8, 9].all(i, ", 12) + "true" + strings.Repeat(")", 12)))
 	works := forWorks(f)

@@ -2,7 +2,10 @@ package rule
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
@@ -16,21 +19,42 @@ import (
 // Kubernetes' costs count only the top of a list or a map. But a value can hold another many times over, and
 // so can its type: [1].map(x, {x: x}).map(x, {x: x})… doubles at each step, for the checker and for ==.
 const (
-	mostLiterals = 100
-	mostGrowth   = 256
+	// mostWrappers bounds how deep a type can be. The checker's time grows faster than the cube of that.
+	mostWrappers = 50
+	mostGrowth   = 16
+	// mostCELBytes bounds the time to compile the different expressions of one work.
+	mostCELBytes = 64 << 10
 )
+
+// wrapping are the functions whose result's type holds that of their argument.
+var wrapping = []string{"of", "ofNonZeroValue", "type"}
+
+// cel returns parse for the expressions that a work has room for. One that it repeats is compiled only once.
+func (c *compiler) cel(d *dialect) func(string) (cel.Program, error) {
+	return func(text string) (cel.Program, error) {
+		if !c.celTexts.Has(text) {
+			if c.celBytes += len(text); c.celBytes > mostCELBytes {
+				return nil, fmt.Errorf("the work's CEL is over the limit of %d KiB; use fewer or shorter expressions", mostCELBytes>>10)
+			}
+			c.celTexts.Insert(text)
+		}
+		return d.parse(text)
+	}
+}
 
 // checkGrowth bounds what the lists and maps that an expression writes out, those of its macros too, can multiply a value by.
 func checkGrowth(root ast.Expr) error {
-	literals, growth := 0, 1
+	wrappers, growth := 0, 1
 	ast.PreOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
 		if e.Kind() == ast.ListKind || e.Kind() == ast.MapKind {
-			literals, growth = literals+1, min(growth*max(computedParts(e), 1), mostGrowth+1)
+			wrappers, growth = wrappers+1, min(growth*max(computedParts(e), 1), mostGrowth+1)
+		} else if e.Kind() == ast.CallKind && slices.Contains(wrapping, strings.TrimPrefix(e.AsCall().FunctionName(), "optional.")) {
+			wrappers++
 		}
 	}))
 	switch {
-	case literals > mostLiterals:
-		return fmt.Errorf("is over the limit of %d lists and maps; split it", mostLiterals)
+	case wrappers > mostWrappers:
+		return fmt.Errorf("is over the limit of %d lists, maps and optionals; split it", mostWrappers)
 	case growth > mostGrowth:
 		return fmt.Errorf("has lists and maps whose counts of computed entries, multiplied, are over the limit of %d; split it", mostGrowth)
 	}

@@ -40,10 +40,10 @@ func (c *compiler) conditions(path *field.Path, rules []workv1.ConditionRule) (c
 			c.errs = append(c.errs, field.Required(path.Child("celExpressions"), "a rule of type CEL needs an expression"))
 		}
 		for j, text := range rule.CelExpressions {
-			condition.tests = append(condition.tests, compile(c, path.Child("celExpressions").Index(j), text, tests.parse))
+			condition.tests = append(condition.tests, compile(c, path.Child("celExpressions").Index(j), text, c.cel(tests)))
 		}
 		if rule.MessageExpression != "" {
-			condition.wording = compile(c, path.Child("messageExpression"), rule.MessageExpression, messages.parse)
+			condition.wording = compile(c, path.Child("messageExpression"), rule.MessageExpression, c.cel(messages))
 		}
 		conditions = append(conditions, condition)
 	}

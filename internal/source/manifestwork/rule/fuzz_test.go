@@ -72,12 +72,13 @@ func TestCELPaysForAllThatAValueHolds(t *testing.T) {
 	const ten = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
 	variables := map[string]any{"object": object.Tree{"list": make([]any, 20_000)}}
 	for text, want := range map[string]string{
-		"[1]" + strings.Repeat(".map(x, {x: x})", 30) + " == []":                         "limit of 256",
-		"[1]" + strings.Repeat(".map(x, [x, x])", 30) + ".all(x, x == x)":                "limit of 256",
-		strings.Repeat("[", 101) + strings.Repeat("]", 101) + " == []":                   "limit of 100 ",
-		"[1]" + strings.Repeat(".map(x, "+ten+".map(y, x))", 15) + ".all(x, x == x)":     "limit of 1000000",
-		"object.list.all(x, [object] == [object])":                                       "limit of 1000000",
-		"object.list.filter(x, x == null).size() == size(object.list) && object != null": "<nil>",
+		"[1]" + strings.Repeat(".map(x, {x: x})", 16) + " == []":                           "limit of 16",
+		"[1]" + strings.Repeat(".map(x, [x, x])", 16) + ".all(x, x == x)":                  "limit of 16",
+		strings.Repeat("[", 101) + strings.Repeat("]", 101) + " == []":                     "limit of 50 ",
+		strings.Repeat("optional.of(", 51) + "1" + strings.Repeat(")", 51) + ".hasValue()": "limit of 50 ",
+		"[1]" + strings.Repeat(".map(x, "+ten+".map(y, x))", 9) + ".all(x, x == x)":        "limit of 1000000",
+		"object.list.all(x, [object] == [object])":                                         "limit of 1000000",
+		"object.list.filter(x, x == null).size() == size(object.list) && object != null":   "<nil>",
 	} {
 		program, err := tests.parse(text)
 		if err == nil {
@@ -86,6 +87,21 @@ func TestCELPaysForAllThatAValueHolds(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.100s: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestAWorkHasRoomForOnlySoMuchDifferentCEL(t *testing.T) {
+	t.Parallel()
+	var same, different string
+	for i := range 20 {
+		same += `"true` + strings.Repeat(" ", 4000) + `", `
+		different += `"true` + strings.Repeat(" ", 4000+i) + `", `
+	}
+	if _, err := compileOne(cels("celExpressions: [" + same + "]")); err != nil {
+		t.Error(err)
+	}
+	if _, err := compileOne(cels("celExpressions: [" + different + "]")); !strings.Contains(fmt.Sprint(err), "limit of 64 KiB") {
+		t.Errorf("got %v", err)
 	}
 }
 

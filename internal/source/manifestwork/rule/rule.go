@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -30,25 +31,28 @@ type Set struct {
 
 // Compile returns a Set for each entry of the spec at a path, or what is wrong with them.
 func Compile(spec *field.Path, configs []workv1.ManifestConfigOption) ([]Set, field.ErrorList) {
-	var c compiler
-	sets := make([]Set, len(configs))
+	c := compiler{celTexts: sets.Set[string]{}}
+	all := make([]Set, len(configs))
 	for i := range configs {
 		config, path := &configs[i], spec.Child("manifestConfigs").Index(i)
-		sets[i] = Set{
+		all[i] = Set{
 			Feedback:   c.feedback(path.Child("feedbackRules"), config.FeedbackRules),
 			Conditions: c.conditions(path.Child("conditionRules"), config.ConditionRules),
 		}
 		if strategy := config.UpdateStrategy; strategy != nil && strategy.ServerSideApply != nil {
-			sets[i].Ignores = c.ignores(path.Child("updateStrategy", "serverSideApply", "ignoreFields"), strategy.ServerSideApply.IgnoreFields)
+			all[i].Ignores = c.ignores(path.Child("updateStrategy", "serverSideApply", "ignoreFields"), strategy.ServerSideApply.IgnoreFields)
 		}
 	}
-	return sets, slices.Clip(c.errs)
+	return all, slices.Clip(c.errs)
 }
 
 // compiler counts expressions and gathers their faults.
 type compiler struct {
 	count int
-	errs  field.ErrorList
+	// celTexts are the different CEL expressions, and celBytes their length together.
+	celTexts sets.Set[string]
+	celBytes int
+	errs     field.ErrorList
 }
 
 func compile[T any](c *compiler, path *field.Path, text string, parse func(string) (T, error)) (compiled T) {
