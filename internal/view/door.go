@@ -80,7 +80,7 @@ func unqualify(r *http.Request) string {
 	if cluster == "" {
 		return ""
 	}
-	if len(info.Parts) < 2 {
+	if len(info.Parts) < 2 || info.Parts[1] == "" {
 		query := r.URL.Query()
 		query.Set("fieldSelector", fields.OneTermEqualSelector("metadata.name", name).String())
 		r.URL.RawQuery = query.Encode()

@@ -13,6 +13,7 @@ func FuzzQualifiedPath(f *testing.F) {
 	f.Add("/api/v1/namespaces/shop/pods/web@corp@a/log/", "labelSelector=app%3Dcart@a")
 	f.Add("/apis/apps/v1/watch/deployments/cart@a", "")
 	f.Add("/api/v1/nodes", "fieldSelector=metadata.name%3Dn1@b&watch=1")
+	f.Add("/api/v1/pods//log", "fieldSelector=metadata.name%3Dweb@a")
 	f.Fuzz(func(t *testing.T, path, query string) {
 		r := &http.Request{Method: http.MethodGet, URL: &url.URL{Path: "/" + path, RawQuery: query}}
 		before, err := requests.NewRequestInfo(r)

@@ -93,5 +93,5 @@ func ParseExplanationName(name string) (source ObjectRef, ok bool) {
 	kind, rest, _ := strings.Cut(name, ":")
 	source.Kind, source.Group, _ = strings.Cut(kind, ".")
 	source.Namespace, source.Name, _ = strings.Cut(rest, ":")
-	return source, source.Kind != "" && source.Name != ""
+	return source, source.Kind != "" && source.Name != "" && !strings.HasSuffix(source.Group, ".")
 }

@@ -4,7 +4,7 @@ import "testing"
 
 // FuzzExplanationName checks that a name which is accepted stands for one object, however that is spelled again.
 func FuzzExplanationName(f *testing.F) {
-	for _, name := range []string{"Deployment.apps:shop:cart", "ClusterRole.rbac.authorization.k8s.io::system:view", "ConfigMap:shop", ""} {
+	for _, name := range []string{"Deployment.apps:shop:cart", "ClusterRole.rbac.authorization.k8s.io::system:view", "ConfigMap:shop", "Pod..::a"} {
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
