@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"atoll.dev/atoll/internal/testbed"
@@ -25,9 +26,9 @@ func TestTheHubKeepsNothingOfAMembersOwnObjects(t *testing.T) {
 	// With a ConfigMap to deliver, the hub has cause to watch that kind.
 	hub.Apply(propagation("maps", configMaps, "a"), configMap("flags", "colour: blue"))
 	pods := *strangerCount / 2
-	join := func(pending int) {
+	join := func() {
 		hub.Join("a", m)
-		hub.Await("cluster/a", "status.resourceSummary.allocating.pods", pending)
+		hub.Await("cluster/a", "status.resourceSummary.allocating.pods", resource.NewQuantity(int64(pods), resource.DecimalSI).String())
 		hub.Await("rb/flags-configmap", fullyApplied, "True")
 	}
 	unjoin := func() { hub.Atoll("unjoin", "a", "--purge") }
@@ -53,12 +54,12 @@ func TestTheHubKeepsNothingOfAMembersOwnObjects(t *testing.T) {
 	alone := liveHeap(t, hub)
 
 	writeStrangers(t, m, pods, "")
-	join(pods)
+	join()
 	plain := liveHeap(t, hub)
 	unjoin()
 
 	writeStrangers(t, m, pods, strings.Repeat("x", padding))
-	join(pods)
+	join()
 	settlesAt("with the objects padded", plain)
 	unjoin()
 	settlesAt("after the unjoin", alone)
