@@ -51,7 +51,9 @@ func placeSample(ctx context.Context, hub *rest.Config, members int32) error {
 			return err
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-		if _, err := client.Resource(resource).Namespace(object.GetNamespace()).Create(ctx, object, metav1.CreateOptions{}); err != nil {
+		// After a plain create the hub's defaults would pass for the sample's own, and clutter each diff.
+		objects := client.Resource(resource).Namespace(object.GetNamespace())
+		if _, err := objects.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "atoll-demo"}); err != nil {
 			return fmt.Errorf("create the sample: %w", err)
 		}
 	}
