@@ -98,6 +98,14 @@ func TestRemovalGuard(t *testing.T) {
 	label("b", "test")
 	testbed.Eventually(t, holdsConfigMaps(f.B, "federated", 0))
 
+	t.Log("undoing a move is not held in its turn")
+	f.Hub.Apply(strings.Replace(byLabel, "{env: prod}", "{name: b}", 1))
+	theHold(t, f.Hub, 50)
+	testbed.Eventually(t, holdsConfigMaps(f.B, "plain", 50))
+	f.Hub.Apply(strings.Replace(byLabel, "{env: prod}", "{name: a}", 1))
+	testbed.Eventually(t, holdsConfigMaps(f.B, "plain", 0), holdsConfigMaps(f.A, "plain", 50))
+	theHold(t, f.Hub, 0)
+
 	t.Log("a drain is not held")
 	f.Hub.Apply(strings.Replace(byLabel, "labelSelector: {matchLabels: {env: prod}}", "", 1))
 	testbed.Eventually(t, holdsConfigMaps(f.B, "plain", 50))

@@ -88,7 +88,9 @@ var conditions = []condition{
 		func(s *selector) string { return "the name " + s.Name }},
 	{"labelSelector", 2, func(s *selector, t subject) bool { return s.labels.Matches(labels.Set(t.labels)) },
 		func(s *selector) string { return "the labels " + s.labels.String() }},
-	{"apiVersion", 1, func(s *selector, t subject) bool { return s.gvk.GroupKind() != t.GroupKind() || t.servedAt(s.gvk.Version) },
+	{"apiVersion", 1, func(s *selector, t subject) bool {
+		return s.gvk.GroupKind() != t.GroupKind() || t.servedAt(s.gvk.Version)
+	},
 		func(s *selector) string { return s.APIVersion + ", which the hub does not serve" }},
 }
 
