@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/util/rand"
 )
 
 // FuzzParse checks that the metadata is what a plain decoder finds, and that a status is no part of the content.
@@ -72,6 +73,17 @@ func FuzzNestsDeeper(f *testing.F) {
 			t.Fatalf("it has %d levels, and they are miscounted", levels)
 		}
 	})
+}
+
+func TestAPackedObjectWeighsWhatIsKeptOfIt(t *testing.T) {
+	const size = 100 << 10
+	var d Dictionary
+	d.Pack(&Object{JSON: []byte("{}")})
+	for _, data := range []string{`{"data":"` + rand.String(2*size) + `"}`, `{"metadata":{"annotations":{"k":"` + strings.Repeat("x", size) + `"}}}`} {
+		if o, err := Parse([]byte(data)); err != nil || d.Pack(o).Weight() < size {
+			t.Errorf("%.30s weighs too little (%v)", data, err)
+		}
+	}
 }
 
 func TestAnAllowanceIsForEachValue(t *testing.T) {

@@ -57,5 +57,16 @@ func (o *Object) Weight() int {
 	if o == nil {
 		return 0
 	}
-	return 1<<10 + len(o.JSON) + 64*(len(o.Labels)+len(o.Annotations)+len(o.Finalizers))
+	// Metadata is kept decoded too, and is never packed.
+	const entry = 64
+	weight := 1<<10 + len(o.JSON) + len(o.packed) + len(o.Namespace) + len(o.Name) + len(o.UID) + len(o.ResourceVersion) + len(o.DeletionTimestamp)
+	for _, pairs := range []map[string]string{o.Labels, o.Annotations} {
+		for key, value := range pairs {
+			weight += entry + len(key) + len(value)
+		}
+	}
+	for _, finalizer := range o.Finalizers {
+		weight += entry + len(finalizer)
+	}
+	return weight
 }
