@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
 
 	"atoll.dev/atoll/internal/testbed"
 )
@@ -53,20 +53,20 @@ func TestTheHubKeepsNothingOfAMembersOwnObjects(t *testing.T) {
 	unjoin()
 	alone := liveHeap(t, hub)
 
-	writeStrangers(t, m, pods, "")
+	writeStrangers(t, m, pods, 0)
 	join()
 	plain := liveHeap(t, hub)
 	unjoin()
 
-	writeStrangers(t, m, pods, strings.Repeat("x", padding))
+	writeStrangers(t, m, pods, padding)
 	join()
 	settlesAt("with the objects padded", plain)
 	unjoin()
 	settlesAt("after the unjoin", alone)
 }
 
-// writeStrangers creates so many Pods, and as many ConfigMaps. With a padding, it adds that to them instead.
-func writeStrangers(t *testing.T, m *testbed.Member, each int, padding string) {
+// writeStrangers creates so many Pods, and as many ConfigMaps. With a padding, it adds so many bytes to them instead.
+func writeStrangers(t *testing.T, m *testbed.Member, each, padding int) {
 	t.Helper()
 	writes, ctx := errgroup.WithContext(t.Context())
 	writes.SetLimit(32)
@@ -76,13 +76,14 @@ func writeStrangers(t *testing.T, m *testbed.Member, each int, padding string) {
 		pod := &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app:1"}}}}
 		settings := &corev1.ConfigMap{ObjectMeta: meta}
 		writes.Go(func() (err error) {
-			if padding == "" {
+			if padding == 0 {
 				if _, err = client.Pods(m.Namespace).Create(ctx, pod, metav1.CreateOptions{}); err == nil {
 					_, err = client.ConfigMaps(m.Namespace).Create(ctx, settings, metav1.CreateOptions{})
 				}
 				return err
 			}
-			pod.Annotations, settings.Data = map[string]string{"padding": padding}, map[string]string{"padding": padding}
+			// The hub packs what it keeps, so the padding must not compress.
+			pod.Annotations, settings.Data = map[string]string{"padding": rand.String(padding)}, map[string]string{"padding": rand.String(padding)}
 			if _, err = client.Pods(m.Namespace).Update(ctx, pod, metav1.UpdateOptions{}); err == nil {
 				_, err = client.ConfigMaps(m.Namespace).Update(ctx, settings, metav1.UpdateOptions{})
 			}
