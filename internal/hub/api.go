@@ -66,7 +66,7 @@ func apiHooks(r *replica) controlplane.Hooks {
 		Admission: func(authz authorizer.Authorizer) admission.Interface {
 			return admission.NewChainHandler(markOwn{}, boundObjects{}, protectFromDeletion{}, r.features.admission(authz), r.admission(authz))
 		},
-		Front:  r.features.front,
+		Front: r.features.front,
 		Filter: func(api http.Handler) http.Handler {
 			return boundRequests(r.features.filter(hideTemplates(api)), cmp.Or(r.options.WatchesPerCaller, DefaultWatches))
 		},

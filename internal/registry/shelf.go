@@ -103,4 +103,3 @@ func byName[P metav1.Object](items []item[P]) map[types.NamespacedName]item[P] {
 	}
 	return named
 }
-

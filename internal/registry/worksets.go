@@ -35,4 +35,3 @@ func workSets() *kind[workSet, *workSet] {
 		warnings:   ocm.SetWarnings,
 	}
 }
-

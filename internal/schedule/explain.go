@@ -77,13 +77,14 @@ func (a *attempt) explainSettled(kept []Target, candidates []*candidate) {
 		i, _ := find(a.fleet, t.Name)
 		v := &a.verdicts[i]
 		detail := "keeps its " + number(int64(t.Replicas)) + " of " + replicas
-		if stuck := int64(a.Stuck[t.Name]); stuck > 0 && a.needsRoom() {
+		switch stuck := int64(a.Stuck[t.Name]); {
+		case stuck > 0 && a.needsRoom():
 			detail += "; it cannot schedule " + number(stuck) + ", and they fit nowhere else"
-		} else if v.Rule != NoShare {
+		case v.Rule != NoShare:
 			detail += " until the next division, though it " + v.Detail
-		} else if a.strategy == static {
+		case a.strategy == static:
 			detail += ": its weight is " + number(weights[t.Name])
-		} else {
+		default:
 			detail += ": they were divided by the room that clusters then had"
 		}
 		v.Rule, v.Detail = Chosen, detail

@@ -132,8 +132,8 @@ func (s *site) arrivals(ctx context.Context, n int, counts func(sim.Write) bool,
 	}
 }
 
-func (s *site) createEach(ctx context.Context, n int, make func(int) manifest) error {
-	return pace.Share(ctx, pace.Clients, count(n), func(ctx context.Context, i int) error { return s.create(ctx, make(i)) })
+func (s *site) createEach(ctx context.Context, n int, nth func(int) manifest) error {
+	return pace.Share(ctx, pace.Clients, count(n), func(ctx context.Context, i int) error { return s.create(ctx, nth(i)) })
 }
 
 func (s *site) create(ctx context.Context, m manifest) error {
