@@ -147,6 +147,13 @@ func TestDemoIsUsableAndEndsTidily(t *testing.T) {
 		d.servers["lab"].AwaitGone("deployment/hello")
 	}
 
+	t.Log("the removal guard is on here too")
+	hub := d.servers["hub"]
+	hub.Apply(append(guardedConfigMaps("many", 50), propagation("many", configMaps, "europe"))...)
+	testbed.Eventually(t, holdsConfigMaps(d.servers["europe"], "many", 50))
+	hub.Apply(propagation("many", configMaps, "america"))
+	theHold(t, hub, 50)
+
 	// A terminal's Ctrl-C reaches the children too, even a stopped one.
 	_ = syscall.Kill(d.pids["lab"], syscall.SIGSTOP)
 	for _, pid := range d.pids {

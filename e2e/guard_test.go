@@ -16,7 +16,7 @@ func guardedConfigMaps(prefix string, n int) (manifests []string) {
 	return manifests
 }
 
-func holdsConfigMaps(m *testbed.Member, set string, n int) testbed.Check {
+func holdsConfigMaps(m *testbed.API, set string, n int) testbed.Check {
 	return func() error {
 		if got := len(m.List("configmaps", "set="+set)); got != n {
 			return fmt.Errorf("the member has %d ConfigMaps of set %s, not %d", got, set, n)
@@ -26,7 +26,7 @@ func holdsConfigMaps(m *testbed.Member, set string, n int) testbed.Check {
 }
 
 // theHold waits for the hub to have one hold, of so many objects, or none for 0.
-func theHold(t *testing.T, hub *testbed.Hub, objects int) (hold testbed.Object) {
+func theHold(t *testing.T, hub *testbed.API, objects int) (hold testbed.Object) {
 	t.Helper()
 	testbed.Eventually(t, func() error {
 		switch holds := hub.List("holds.atoll.dev"); {
@@ -54,12 +54,12 @@ func TestRemovalGuard(t *testing.T) {
 	f.Hub.Apply(guardedConfigMaps("plain", 49)...)
 	f.Hub.Apply(`{apiVersion: types.kubefed.io/v1beta1, kind: FederatedConfigMap, metadata: {name: flags},
   spec: {template: {metadata: {labels: {set: federated}}}, placement: {clusterSelector: {matchLabels: {env: prod}}}}}`)
-	whole := []testbed.Check{holdsConfigMaps(f.B, "plain", 49), holdsConfigMaps(f.B, "federated", 1)}
-	testbed.Eventually(t, append(whole, holdsConfigMaps(f.A, "plain", 49))...)
+	whole := []testbed.Check{holdsConfigMaps(f.B.API, "plain", 49), holdsConfigMaps(f.B.API, "federated", 1)}
+	testbed.Eventually(t, append(whole, holdsConfigMaps(f.A.API, "plain", 49))...)
 
 	t.Log("a label that would remove 50 objects, of two dialects, removes none, also after a restart")
 	label("b", "test")
-	hold := theHold(t, f.Hub, 50)
+	hold := theHold(t, f.Hub.API, 50)
 	if cause := hold.Field("causes[*].message"); cause != "the labels of cluster b changed" {
 		t.Errorf("the cause is %q", cause)
 	}
@@ -73,43 +73,43 @@ func TestRemovalGuard(t *testing.T) {
 	t.Log("deleting a source is not held, and does not free the rest")
 	f.Hub.Delete("configmap/plain48")
 	f.Hub.AwaitGone("configmap/plain48")
-	theHold(t, f.Hub, 49)
+	theHold(t, f.Hub.API, 49)
 
 	t.Log("undoing the change clears the hold")
 	label("b", "prod")
-	theHold(t, f.Hub, 0)
+	theHold(t, f.Hub.API, 0)
 	f.Hub.Apply(guardedConfigMaps("plain", 50)...)
-	testbed.Eventually(t, holdsConfigMaps(f.B, "plain", 50))
+	testbed.Eventually(t, holdsConfigMaps(f.B.API, "plain", 50))
 
 	t.Log("a selector is held too, until somebody who may approves")
 	f.Hub.Apply(strings.Replace(byLabel, "{env: prod}", "{name: a}", 1))
-	hold = theHold(t, f.Hub, 50)
+	hold = theHold(t, f.Hub.API, 50)
 	if cause, want := hold.Field("causes[*].message"), "the placement of PropagationPolicy "+f.Namespace+"/prod changed"; cause != want {
 		t.Errorf("the cause is %q, not %q", cause, want)
 	}
 	if out, err := f.Hub.TryAtoll("approve", "hold-nosuch"); err == nil {
 		t.Errorf("a hold that does not exist was approved: %s", out)
 	}
-	testbed.Now(t, holdsConfigMaps(f.B, "plain", 50))
+	testbed.Now(t, holdsConfigMaps(f.B.API, "plain", 50))
 	f.Hub.Atoll("approve", hold.GetName())
-	testbed.Eventually(t, holdsConfigMaps(f.B, "plain", 0))
+	testbed.Eventually(t, holdsConfigMaps(f.B.API, "plain", 0))
 
 	t.Log("a small change goes through, since what a person approved does not count")
 	label("b", "test")
-	testbed.Eventually(t, holdsConfigMaps(f.B, "federated", 0))
+	testbed.Eventually(t, holdsConfigMaps(f.B.API, "federated", 0))
 
 	t.Log("undoing a move is not held in its turn")
 	f.Hub.Apply(strings.Replace(byLabel, "{env: prod}", "{name: b}", 1))
-	theHold(t, f.Hub, 50)
-	testbed.Eventually(t, holdsConfigMaps(f.B, "plain", 50))
+	theHold(t, f.Hub.API, 50)
+	testbed.Eventually(t, holdsConfigMaps(f.B.API, "plain", 50))
 	f.Hub.Apply(strings.Replace(byLabel, "{env: prod}", "{name: a}", 1))
-	testbed.Eventually(t, holdsConfigMaps(f.B, "plain", 0), holdsConfigMaps(f.A, "plain", 50))
-	theHold(t, f.Hub, 0)
+	testbed.Eventually(t, holdsConfigMaps(f.B.API, "plain", 0), holdsConfigMaps(f.A.API, "plain", 50))
+	theHold(t, f.Hub.API, 0)
 
 	t.Log("a drain is not held")
 	f.Hub.Apply(strings.Replace(byLabel, "labelSelector: {matchLabels: {env: prod}}", "", 1))
-	testbed.Eventually(t, holdsConfigMaps(f.B, "plain", 50))
+	testbed.Eventually(t, holdsConfigMaps(f.B.API, "plain", 50))
 	f.Hub.Atoll("drain", "a")
-	testbed.Now(t, holdsConfigMaps(f.A, "plain", 0))
-	theHold(t, f.Hub, 0)
+	testbed.Now(t, holdsConfigMaps(f.A.API, "plain", 0))
+	theHold(t, f.Hub.API, 0)
 }

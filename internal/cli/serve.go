@@ -23,7 +23,7 @@ func newServe() *cobra.Command {
 			if options.DataDir == "" {
 				return errors.New("the hub needs a folder for its data; name one with --data-dir")
 			}
-			if options.RemovalThreshold < 0 {
+			if *options.RemovalThreshold < 0 {
 				return errors.New("--removal-threshold cannot be negative; 0 turns the removal guard off")
 			}
 			if options.WatchesPerCaller < 1 {
@@ -42,7 +42,7 @@ func newServe() *cobra.Command {
 	flags.StringSliceVar(&options.Advertise, "advertise", nil, "further host names or IP `addresses` for the hub's certificate")
 	flags.StringVar(&options.ReplicaAddress, "replica-address", "", "with --etcd-servers, the `HOST:PORT` at which the other replicas reach this one (default: --listen)")
 	flags.StringVar(&options.KubeFedNamespace, "kubefed-namespace", "", "confine KubeFed's kinds to one `namespace`, as its limited scope does")
-	flags.IntVar(&options.RemovalThreshold, "removal-threshold", 50, "hold a change of labels or selectors that would remove this `number` of objects within a minute; 0 holds none")
+	options.RemovalThreshold = flags.Int("removal-threshold", hub.DefaultRemovalThreshold, "hold a change of labels or selectors that would remove this `number` of objects within a minute; 0 holds none")
 	flags.IntVar(&options.WatchesPerCaller, "watches-per-caller", hub.DefaultWatches, "the `number` of watches and streams that one caller may have open")
 	return cmd
 }

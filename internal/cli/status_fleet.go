@@ -46,7 +46,7 @@ func reportFleet(clusters []cluster.Cluster, objects []objectReport, notes []str
 		rows[clusters[i].Name] = reportCluster(&clusters[i])
 	}
 	for _, o := range objects {
-		if o.Stuck != "" {
+		if o.Stuck != "" && !o.rollsOut() {
 			r.Stuck = append(r.Stuck, stuckObject{o.objectRef, o.Stuck})
 		}
 		for _, c := range o.Copies {

@@ -189,6 +189,9 @@ func (r *objectReport) standing(template *metav1.PartialObjectMetadata) string {
 	return "No policy claims it, so it is only on the hub; select it in a policy to place it."
 }
 
+// rollsOut reports whether all that the object waits for is the next turn of its rollout.
+func (r *objectReport) rollsOut() bool { return strings.HasPrefix(r.Stuck, atoll.RollingOut) }
+
 func (r *objectReport) write(p *page) {
 	if r.Policy != nil {
 		p.line(r.String() + ", claimed by " + r.Policy.String())
@@ -208,7 +211,9 @@ func (r *objectReport) write(p *page) {
 		}
 		p.line(c.Cluster, applied, string(c.Health), c.ReadyReplicas.String(), c.Message)
 	}
-	if r.Stuck != "" {
+	if r.rollsOut() {
+		p.paragraph("Waiting: " + r.Stuck)
+	} else if r.Stuck != "" {
 		p.paragraph("Stuck: " + r.Stuck)
 	}
 	p.paragraph(r.Notes...)

@@ -84,7 +84,7 @@ func (e *entry) bindingStatus() api.Status {
 		ObservedGeneration: e.Record.Generation, LastTransitionTime: metav1.NewTime(e.since),
 	}
 	if !fullyApplied(e.Outcome) {
-		applied.Status, applied.Reason, applied.Message = metav1.ConditionFalse, api.ReasonFullyAppliedFailed, cmp.Or(e.Problem(), underWay)
+		applied.Status, applied.Reason, applied.Message = metav1.ConditionFalse, api.ReasonFullyAppliedFailed, cmp.Or(e.Problem(), e.progress())
 	}
 
 	status := api.Status{
@@ -102,6 +102,14 @@ func (e *entry) bindingStatus() api.Status {
 
 const underWay = "delivery " + atoll.UnderWay
 
+// progress says what an outcome that has no problem is waiting for.
+func (e *entry) progress() string {
+	if e.Record.Rollout.UnderWay() && e.Rollout != nil {
+		return atoll.RollingOut + ": " + e.Rollout.Message
+	}
+	return underWay
+}
+
 func fullyApplied(o *engine.Outcome) bool {
 	return len(o.Copies) > 0 && o.Reason == "" && len(o.Missed) == 0 &&
 		!slices.ContainsFunc(o.Copies, func(c engine.Copy) bool { return !c.Current() || c.Remark.Stuck })
@@ -111,6 +119,8 @@ func message(c *engine.Copy) string {
 	switch {
 	case c.Message != "" || c.Current():
 		return cmp.Or(c.Message, c.Remark.Text, c.Seen.Problem)
+	case c.Behind && c.Applied():
+		return "kept at revision " + c.Revision + " by a rollout"
 	case c.Want.Action == deliver.Apply:
 		return underWay
 	}

@@ -33,8 +33,8 @@ type Options struct {
 	ReplicaAddress string
 	// KubeFedNamespace, if set, confines KubeFed's kinds to that namespace, as KubeFed's limited scope does.
 	KubeFedNamespace string
-	// RemovalThreshold is as in engine.Options.
-	RemovalThreshold int
+	// RemovalThreshold is as in engine.Options. The default is DefaultRemovalThreshold.
+	RemovalThreshold *int
 	// WatchesPerCaller is how many watches and streams one caller may have open. The default is DefaultWatches.
 	WatchesPerCaller int
 	// Out gets one line when the hub is ready.
