@@ -196,3 +196,19 @@ func TestRolloutOfAWork(t *testing.T) {
 	f.deleteWork("shop")
 	testbed.Now(t, f.A.Lacks("configmap/old"))
 }
+
+func TestARolloutThatSoaksIsNotStuck(t *testing.T) {
+	t.Parallel()
+	f := testbed.Shared(t)
+	f.Hub.Apply(propagation("all", configMaps, "a, b"), configMap("flags", "colour: red"), `{apiVersion: atoll.dev/v1alpha1, kind: RolloutPolicy,
+  metadata: {name: slow}, spec: {resourceSelectors: [`+configMaps+`], stages: [{name: canary, clusterSelector: {matchLabels: {name: a}}, soak: 1h}]}}`)
+	rolloutAt(f.Hub.API, "flags-configmap", "Complete", "")
+	f.Hub.Apply(configMap("flags", "colour: blue"))
+	rolloutAt(f.Hub.API, "flags-configmap", "Soaking", "canary")
+	if status := f.Hub.Atoll("status", "-n", f.Namespace); !strings.Contains(status, "Nothing is stuck") {
+		t.Errorf("the rollout is listed as stuck:\n%s", status)
+	}
+	if status := f.Hub.Atoll("status", "configmap/flags"); !strings.Contains(status, "held at revision") || strings.Contains(status, "Stuck") {
+		t.Errorf("status does not say what b waits for:\n%s", status)
+	}
+}

@@ -66,7 +66,7 @@ const (
 	// UnderWay is said of a delivery or a removal that has met no trouble.
 	UnderWay = "is under way"
 	// RollingOut opens the message of an object whose rollout goes on by itself.
-	RollingOut = "a rollout is under way"
+	RollingOut = "in progress"
 	// Stays is said of a copy that an eviction cannot move.
 	Stays = "the copy stays"
 	// KeptForWorkload is said of an old copy that leaves only after some workload has.

@@ -212,7 +212,7 @@ func (r *objectReport) write(p *page) {
 		p.line(c.Cluster, applied, string(c.Health), c.ReadyReplicas.String(), c.Message)
 	}
 	if r.rollsOut() {
-		p.paragraph("Waiting: " + r.Stuck)
+		p.paragraph("Not everywhere yet, and " + r.Stuck)
 	} else if r.Stuck != "" {
 		p.paragraph("Stuck: " + r.Stuck)
 	}

@@ -119,8 +119,6 @@ func message(c *engine.Copy) string {
 	switch {
 	case c.Message != "" || c.Current():
 		return cmp.Or(c.Message, c.Remark.Text, c.Seen.Problem)
-	case c.Behind && c.Applied():
-		return "kept at revision " + c.Revision + " by a rollout"
 	case c.Want.Action == deliver.Apply:
 		return underWay
 	}
