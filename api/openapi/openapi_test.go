@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/kube-openapi/pkg/util"
 	"k8s.io/kube-openapi/pkg/validation/spec"
@@ -21,7 +22,7 @@ func TestEveryReferenceIsAModelName(t *testing.T) {
 	})
 	known := sets.KeySet(defs)
 	for _, model := range []util.OpenAPIModelNamer{
-		corev1.NodeSelector{}, corev1.NodeSelectorRequirement{}, corev1.Taint{}, corev1.Toleration{}, resource.Quantity{}, runtime.RawExtension{},
+		corev1.NodeSelector{}, corev1.NodeSelectorRequirement{}, corev1.Taint{}, corev1.Toleration{}, resource.Quantity{}, metav1.Duration{}, intstr.IntOrString{}, runtime.RawExtension{},
 		apiextensionsv1.JSON{},
 		metav1.Condition{}, metav1.LabelSelector{}, metav1.ListMeta{}, metav1.ObjectMeta{}, metav1.Time{},
 	} {
