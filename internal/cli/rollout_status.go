@@ -14,6 +14,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -175,7 +176,16 @@ type rolloutList struct {
 	Items []v1alpha1.Rollout `json:"items"`
 }
 
-// listRollouts falls back to the context's namespace for a caller who may not list all.
+// readRollouts falls back to the context's namespace for a caller who may not list all.
+func readRollouts(ctx context.Context, client *hubclient.Client, namespace string, narrowed bool) ([]v1alpha1.Rollout, error) {
+	if !narrowed {
+		if all, err := client.Rollouts(ctx, ""); !apierrors.IsForbidden(err) {
+			return all, err
+		}
+	}
+	return client.Rollouts(ctx, namespace)
+}
+
 func listRollouts(ctx context.Context, hub *hubFlags) (*rolloutList, error) {
 	client, err := hub.client(ctx)
 	if err != nil {
@@ -185,13 +195,7 @@ func listRollouts(ctx context.Context, hub *hubFlags) (*rolloutList, error) {
 	if err != nil {
 		return nil, err
 	}
-	var found []v1alpha1.Rollout
-	if !narrowed {
-		found, err = client.Rollouts(ctx, "")
-	}
-	if narrowed || apierrors.IsForbidden(err) {
-		found, err = client.Rollouts(ctx, namespace)
-	}
+	found, err := readRollouts(ctx, client, namespace, narrowed)
 	return &rolloutList{Items: append([]v1alpha1.Rollout{}, found...)}, err
 }
 

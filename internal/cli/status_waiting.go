@@ -33,13 +33,7 @@ func (r *statusReader) waiting(ctx context.Context) (w waitingReport, _ error) {
 	if w.Holds, err = client.Holds(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return w, fmt.Errorf("cannot read the holds: %w", err)
 	}
-	if !r.narrowed {
-		w.Rollouts, err = client.Rollouts(ctx, "")
-	}
-	if r.narrowed || apierrors.IsForbidden(err) {
-		w.Rollouts, err = client.Rollouts(ctx, r.namespace)
-	}
-	if err != nil && !apierrors.IsForbidden(err) {
+	if w.Rollouts, err = readRollouts(ctx, client, r.namespace, r.narrowed); err != nil && !apierrors.IsForbidden(err) {
 		return w, fmt.Errorf("cannot read the rollouts: %w", err)
 	}
 	w.Rollouts = slices.DeleteFunc(w.Rollouts, func(r v1alpha1.Rollout) bool { return !r.Status.Phase.NeedsPerson() })

@@ -30,13 +30,6 @@ type version struct {
 	tailored
 }
 
-func (v version) digest() string {
-	if v.manifest == nil {
-		return ""
-	}
-	return v.manifest.Digest
-}
-
 // compare holds what a slot is sent against the latest revision and the good one.
 func (f *fitting) compare(g *staging, at slot, c *binding.Copy, sent version) {
 	if g.unsent == nil {
@@ -54,13 +47,13 @@ func (f *fitting) compare(g *staging, at slot, c *binding.Copy, sent version) {
 		return version{intent, g.unsent[key]}
 	}
 	differ := func(a, b version) bool {
-		return a.digest() != b.digest() || a.failure != b.failure || a.intent.Rules.Executor != b.intent.Rules.Executor ||
+		return digestOf(a.manifest) != digestOf(b.manifest) || a.failure != b.failure || a.intent.Rules.Executor != b.intent.Rules.Executor ||
 			!reflect.DeepEqual(a.intent.Handling[at.object].manner(), b.intent.Handling[at.object].manner())
 	}
 
 	latest, state := under(g.intent), f.next.Rollout
 	if differ(sent, latest) {
-		g.behind[at] = latest.digest()
+		g.behind[at] = digestOf(latest.manifest)
 	}
 	if state.UnderWay() && differ(under(g.intents[state.Revision(state.Good).Content]), latest) {
 		g.changed.Insert(at.cluster)

@@ -268,6 +268,11 @@ func (e *Engine) sync(ctx context.Context, key object.Key) time.Duration {
 	return again
 }
 
+// sourceOf is for an engine that is running, whose sources no longer change.
+func (e *Engine) sourceOf(group string) Source {
+	return cmp.Or(e.sources[group], Source(e.templates))
+}
+
 func (e *Engine) begin(key object.Key) *pass {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -276,7 +281,7 @@ func (e *Engine) begin(key object.Key) *pass {
 		return nil
 	}
 	p := &pass{
-		Engine: e, item: it, key: key, source: cmp.Or(e.sources[key.Group], Source(e.templates)), fleet: e.snapshot(), now: time.Now(),
+		Engine: e, item: it, key: key, source: e.sourceOf(key.Group), fleet: e.snapshot(), now: time.Now(),
 		urgency: it.priority, asked: it.rebalance, before: it.record, ruled: it.rulings, halted: e.paused,
 		rolloutPolicies: e.policies, requests: it.unheard,
 	}

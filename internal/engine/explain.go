@@ -38,8 +38,7 @@ type ClusterAccount struct {
 
 // Explain gives the reasons for a source's placement. It changes nothing.
 func (e *Engine) Explain(key object.Key) (*Account, error) {
-	templates, sources, err := e.dialects()
-	if err != nil {
+	if _, _, err := e.dialects(); err != nil {
 		return nil, err
 	}
 	a, s := &Account{}, &situation{now: time.Now(), rank: func(slot) int32 { return 0 }}
@@ -51,7 +50,7 @@ func (e *Engine) Explain(key object.Key) (*Account, error) {
 	a.Paused, s.fleet = e.paused, e.snapshot()
 	e.mu.Unlock()
 
-	a.Grounds = cmp.Or(sources[key.Group], Source(templates)).(Explainer).Explain(key, a.Outcome)
+	a.Grounds = e.sourceOf(key.Group).(Explainer).Explain(key, a.Outcome)
 	if a.Outcome == nil {
 		return a, nil
 	}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +81,7 @@ func (e *Engine) dialects() (Templates, map[string]Source, error) {
 
 // Readmit gives an object that is about to be written to the draft what admission would, after the writes before it.
 func (f *Fork) Readmit(resource object.Resource, written, stored metav1.Object) {
-	if admitter, admits := f.sourceOf(resource.Group).(Admitter); admits {
+	if admitter, admits := f.engine.sourceOf(resource.Group).(Admitter); admits {
 		admitter.Readmit(resource, written, stored)
 	}
 }
@@ -92,11 +91,7 @@ func (f *Fork) WhyUnplaced(key object.Key) string {
 	if it := f.engine.items[key]; it != nil && it.record != nil {
 		return ""
 	}
-	return f.sourceOf(key.Group).(Explainer).Explain(key, nil).Summary
-}
-
-func (f *Fork) sourceOf(group string) Source {
-	return cmp.Or(f.engine.sources[group], Source(f.engine.templates))
+	return f.engine.sourceOf(key.Group).(Explainer).Explain(key, nil).Summary
 }
 
 // EditMember replaces a member's state with what edit makes of it. It reports false if there is no such member.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,9 +97,9 @@ func describe(hold *engine.Hold) v1alpha1.Hold {
 	})
 	h.Causes = h.Causes[:min(len(h.Causes), mostCauses)]
 
-	sources := slices.SortedFunc(slices.Values(hold.Sources.UnsortedList()), object.Key.Compare)
+	sources := slices.SortedFunc(maps.Keys(hold.Sources), object.Key.Compare)
 	for _, key := range sources[:min(len(sources), mostSources)] {
-		h.Sources = append(h.Sources, v1alpha1.ObjectRef{Group: key.Group, Kind: key.Kind, Namespace: key.Namespace, Name: key.Name})
+		h.Sources = append(h.Sources, v1alpha1.ObjectRef(key))
 	}
 	return h
 }
