@@ -26,7 +26,7 @@ func admit(t testing.TB, slots chan struct{}) string {
 	if namespace, ok := admitted.Load(t.Name()); ok {
 		return namespace.(string)
 	}
-	if !parentAdmitted(t.Name()) {
+	if !hasTestOrParent(&admitted, t) {
 		slots <- struct{}{}
 		t.Cleanup(func() { <-slots })
 	}
@@ -36,9 +36,10 @@ func admit(t testing.TB, slots chan struct{}) string {
 	return namespace
 }
 
-func parentAdmitted(test string) bool {
-	for name := path.Dir(test); name != "."; name = path.Dir(name) {
-		if _, ok := admitted.Load(name); ok {
+// hasTestOrParent reports whether a map has the name of a test, or of one that it is a subtest of.
+func hasTestOrParent(names *sync.Map, t testing.TB) bool {
+	for name := t.Name(); name != "."; name = path.Dir(name) {
+		if _, ok := names.Load(name); ok {
 			return true
 		}
 	}

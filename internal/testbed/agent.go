@@ -2,12 +2,9 @@ package testbed
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,7 +32,7 @@ func joinByAgent(hub *server, name string, link *Link, flags ...string) (*Agent,
 		return nil, err
 	}
 	link.gate = newGate(listener)
-	go forward(link.gate, hub.args[2])
+	go link.gate.forward(hub.address)
 	a, err := startAgent(hub, name, link, "https://"+listener.Addr().String(), flags...)
 	if a == nil {
 		err = errors.Join(err, listener.Close())
@@ -49,7 +46,7 @@ func startAgent(hub *server, name string, link *Link, addresses string, flags ..
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{DataDir: filepath.Join(group.Dir, "agent-"+rand.Text()), Token: strings.TrimSpace(token), link: link}
+	a := &Agent{DataDir: newDir("agent"), Token: strings.TrimSpace(token), link: link}
 	if err := a.start("--token", a.Token); err != nil {
 		return nil, err
 	}
@@ -67,30 +64,6 @@ func startAgent(hub *server, name string, link *Link, addresses string, flags ..
 		}
 		return err
 	})
-}
-
-// forward joins each connection to one of its own to address, until the listener is closed.
-func forward(listener net.Listener, address string) {
-	for {
-		in, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go splice(in, address)
-	}
-}
-
-func splice(in net.Conn, address string) {
-	defer in.Close()
-	out, err := net.Dial("tcp", address)
-	if err != nil {
-		return
-	}
-	go func() {
-		_, _ = io.Copy(out, in)
-		_ = out.Close()
-	}()
-	_, _ = io.Copy(in, out)
 }
 
 func (a *Agent) start(flags ...string) error {

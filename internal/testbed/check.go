@@ -128,16 +128,3 @@ func (a *API) AwaitGone(ref string) {
 }
 
 func (a *API) describe(ref string) string { return ref + " on " + a.name }
-
-// NoWrites checks that Writes is empty or, if HTTP methods are given, has none of those.
-func (m *Member) NoWrites(methods ...string) Check {
-	return func() error {
-		writes := slices.DeleteFunc(m.Writes(), func(w Write) bool {
-			return len(methods) > 0 && !slices.Contains(methods, w.Method)
-		})
-		if len(writes) > 0 {
-			return fmt.Errorf("%s was sent %v", m.name, writes)
-		}
-		return nil
-	}
-}

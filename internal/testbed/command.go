@@ -1,11 +1,8 @@
 package testbed
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"atoll.dev/atoll/internal/testbed/child"
@@ -36,20 +33,8 @@ func TryAtoll(args ...string) (string, error) {
 	return tryAtoll(os.DevNull, args...)
 }
 
-// TryRun runs cmd to its end, and returns its standard output. If it
-// fails, the error wraps an *exec.ExitError and ends with its standard error.
-func TryRun(cmd *exec.Cmd) (string, error) {
-	var out strings.Builder
-	cmd.Stdout = &out
-	p, err := group.Start(cmd)
-	if err != nil {
-		return "", err
-	}
-	if err := p.Wait(); err != nil {
-		return out.String(), fmt.Errorf("%s %s: %w: %s", filepath.Base(cmd.Path), cmd.Args[1], err, p.Log())
-	}
-	return out.String(), nil
-}
+// TryRun runs cmd to its end, as [child.Group.Run] does.
+func TryRun(cmd *exec.Cmd) (string, error) { return group.Run(cmd) }
 
 func tryAtoll(kubeconfig string, args ...string) (string, error) {
 	cmd, err := atoll(kubeconfig, args...)
@@ -65,46 +50,7 @@ func atoll(kubeconfig string, args ...string) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(path, args...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "TMPDIR="+group.Dir, "KUBECACHEDIR="+group.Dir)
-	return cmd, nil
-}
-
-// A server is a hub or a member: a process that writes admin.kubeconfig when it is ready.
-type server struct {
-	dir     string
-	args    []string
-	process *child.Process
-}
-
-// newServer starts atoll with the arguments and a new data folder.
-func newServer(args ...string) (*server, error) {
-	parent, err := os.MkdirTemp(group.Dir, args[0]+"-")
-	if err != nil {
-		return nil, err
-	}
-	s := &server{dir: filepath.Join(parent, "data"), args: args}
-	return s, s.start()
-}
-
-func (s *server) kubeconfig() string { return filepath.Join(s.dir, "admin.kubeconfig") }
-
-func (s *server) start() error {
-	if err := os.RemoveAll(s.kubeconfig()); err != nil {
-		return err
-	}
-	cmd, err := atoll(os.DevNull, s.args...)
-	if err != nil {
-		return err
-	}
-	cmd.Args = append(cmd.Args, "--data-dir", s.dir)
-	if s.process, err = group.Start(cmd); err != nil {
-		return err
-	}
-	return s.process.Await(func() error {
-		_, err := os.Stat(s.kubeconfig())
-		return err
-	})
+	return group.Command(path, kubeconfig, args...), nil
 }
 
 func showLog(t testing.TB, name string, p *child.Process) {

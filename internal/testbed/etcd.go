@@ -28,8 +28,8 @@ type Etcd struct {
 	Members []*EtcdMember
 	// Client is connected to them all.
 	Client *clientv3.Client
-
-	tls transport.TLSInfo
+	// TLS names the files that a client needs.
+	TLS transport.TLSInfo
 }
 
 // An EtcdMember is one process of an Etcd. Its data and its URL outlast a restart.
@@ -49,7 +49,7 @@ func NewEtcd(t testing.TB, members int) *Etcd {
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	must(t, writeLoopbackCertificate(dir))
-	e := &Etcd{tls: etcdTLS(dir)}
+	e := &Etcd{TLS: etcdTLS(dir)}
 
 	var peers []string
 	for i := range members {
@@ -61,7 +61,7 @@ func NewEtcd(t testing.TB, members int) *Etcd {
 		m.Restart()
 		e.Members = append(e.Members, m)
 	}
-	config, err := e.tls.ClientConfig()
+	config, err := e.TLS.ClientConfig()
 	must(t, err)
 	e.Client, err = clientv3.New(clientv3.Config{Endpoints: e.urls(), TLS: config, Logger: zap.NewNop()})
 	must(t, err)
@@ -74,7 +74,7 @@ func NewEtcd(t testing.TB, members int) *Etcd {
 func (e *Etcd) Flags() []string {
 	return []string{
 		"--etcd-servers", strings.Join(e.urls(), ","),
-		"--etcd-cafile", e.tls.TrustedCAFile, "--etcd-certfile", e.tls.CertFile, "--etcd-keyfile", e.tls.KeyFile,
+		"--etcd-cafile", e.TLS.TrustedCAFile, "--etcd-certfile", e.TLS.CertFile, "--etcd-keyfile", e.TLS.KeyFile,
 	}
 }
 

@@ -20,7 +20,7 @@ type Fleet struct {
 func Shared(t testing.TB) *Fleet {
 	t.Helper()
 	admit(t, sharedSlots)
-	s, err := sharedServers[Pulls(t)]()
+	s, err := sharedServers[pulls(t)]()
 	must(t, err)
 	hub := newHub(t, s.hub)
 	hub.shared = true
@@ -58,7 +58,7 @@ func private(t testing.TB, from *pool, n int) *Fleet {
 		s.links = append(s.links, members[i].Link)
 	}
 	hub := ownHub(t, s.hub)
-	err = s.join(Pulls(t))
+	err = s.join(pulls(t))
 	for i, agent := range s.agents {
 		members[i].Agent = agent.lend(t)
 	}
@@ -110,7 +110,7 @@ func startServers(from *pool, members int) (*servers, error) {
 	s := &servers{members: make([]*server, members)}
 	var g errgroup.Group
 	g.Go(func() (err error) {
-		s.hub, err = startHub()
+		s.hub, err = startHub(newDir("hub"))
 		return err
 	})
 	for i := range members {

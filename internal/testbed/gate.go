@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"io"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -47,6 +48,30 @@ func (g *gate) Accept() (net.Conn, error) {
 	}
 }
 
+// forward joins each connection to one of its own to address, until the gate is closed.
+func (g *gate) forward(address string) {
+	for {
+		in, err := g.Accept()
+		if err != nil {
+			return
+		}
+		go splice(in, address)
+	}
+}
+
+func splice(in net.Conn, address string) {
+	defer in.Close()
+	out, err := net.Dial("tcp", address)
+	if err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(out, in)
+		_ = out.Close()
+	}()
+	_, _ = io.Copy(in, out)
+}
+
 func (g *gate) admit(c *gatedConn) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -65,10 +90,6 @@ func (g *gate) set(state gateState) {
 	}
 	g.changed.Broadcast()
 }
-
-func (g *gate) throttle(speed int) { g.speed.Store(int64(speed)) }
-
-func (g *gate) ration(allowance int) { g.allowance.Store(int64(allowance)) }
 
 func (g *gate) drop() {
 	g.mu.Lock()

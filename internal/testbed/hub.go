@@ -21,14 +21,22 @@ type Hub struct {
 // test's namespace on it. The flags are added to those of atoll serve.
 func NewHub(t testing.TB, flags ...string) *Hub {
 	t.Helper()
+	return OpenHub(t, newDir("hub"), flags...)
+}
+
+// OpenHub is like NewHub, on a data folder that may be there already, and at a new address.
+func OpenHub(t testing.TB, folder string, flags ...string) *Hub {
+	t.Helper()
 	admit(t, privateSlots)
-	s, err := startHub(flags...)
+	s, err := startHub(folder, flags...)
 	must(t, err)
 	return ownHub(t, s)
 }
 
-func startHub(flags ...string) (*server, error) {
-	return newServer(append([]string{"serve", "--listen", child.FreeAddress()}, flags...)...)
+func startHub(folder string, flags ...string) (*server, error) {
+	s := &server{dir: folder, address: child.FreeAddress()}
+	s.args = append([]string{"serve", "--listen", s.address}, flags...)
+	return s, s.start()
 }
 
 func ownHub(t testing.TB, s *server) *Hub {
@@ -43,7 +51,7 @@ func ownHub(t testing.TB, s *server) *Hub {
 func newHub(t testing.TB, s *server) *Hub {
 	t.Helper()
 	showLog(t, "the hub", s.process)
-	h := &Hub{API: Connect(t, s.kubeconfig()), DataDir: s.dir, Address: s.args[2], server: s}
+	h := &Hub{API: Connect(t, s.kubeconfig()), DataDir: s.dir, Address: s.address, server: s}
 	h.name = "the hub"
 	h.CreateNamespace()
 	return h
@@ -69,7 +77,7 @@ func (h *Hub) TryAtoll(args ...string) (string, error) {
 func (h *Hub) Join(name string, m *Member, flags ...string) string {
 	h.t.Helper()
 	h.mustBePrivate()
-	if m.name = name; Pulls(h.t) {
+	if m.name = name; pulls(h.t) {
 		agent, err := joinByAgent(h.server, name, m.Link, flags...)
 		must(h.t, err)
 		m.Agent = agent.lend(h.t)

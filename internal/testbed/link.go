@@ -1,7 +1,6 @@
 package testbed
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/pem"
 	"io"
@@ -11,9 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"k8s.io/client-go/rest"
@@ -46,15 +43,15 @@ func (l *Link) Cut() { l.gate.set(cut) }
 func (l *Link) Freeze() { l.gate.set(frozen) }
 
 // Slow makes the link carry only so many bytes a second each way, on each connection, until Heal.
-func (l *Link) Slow(bytesPerSecond int) { l.gate.throttle(bytesPerSecond) }
+func (l *Link) Slow(bytesPerSecond int) { l.gate.speed.Store(int64(bytesPerSecond)) }
 
 // Flap breaks each connection once it has carried so many more bytes, until Heal.
-func (l *Link) Flap(afterBytes int) { l.gate.ration(afterBytes) }
+func (l *Link) Flap(afterBytes int) { l.gate.allowance.Store(int64(afterBytes)) }
 
 // Heal ends Cut, Freeze, Slow and Flap.
 func (l *Link) Heal() {
-	l.gate.throttle(0)
-	l.gate.ration(0)
+	l.Slow(0)
+	l.Flap(0)
 	l.gate.set(open)
 }
 
@@ -154,31 +151,4 @@ func proxyTo(config *rest.Config) (http.Handler, error) {
 			proxies[1].ServeHTTP(w, r)
 		}
 	}), nil
-}
-
-// A Write is a request other than a GET that a hub sent to a member, whether or not it succeeded.
-type Write struct{ Method, Path, Body string }
-
-func (w Write) String() string { return w.Method + " " + w.Path }
-
-type writeLog struct {
-	mu     sync.Mutex
-	writes []Write
-}
-
-func (l *writeLog) record(r *http.Request) {
-	if r.Method == http.MethodGet {
-		return
-	}
-	body, _ := io.ReadAll(r.Body) // The member refuses a body that was cut short.
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.writes = append(l.writes, Write{r.Method, r.URL.Path, string(body)})
-}
-
-func (l *writeLog) all() []Write {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.writes)
 }

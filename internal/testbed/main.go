@@ -26,9 +26,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"sync"
 	"testing"
 
 	"k8s.io/klog/v2"
@@ -67,19 +64,6 @@ func forbidCaching() {
 		_ = os.Remove(list)
 	}
 }
-
-// binary returns the path of $ATOLL_BINARY, or else of a binary built from this tree.
-var binary = sync.OnceValues(func() (string, error) {
-	if path := os.Getenv("ATOLL_BINARY"); path != "" {
-		return filepath.Abs(path)
-	}
-	path := filepath.Join(group.Dir, "atoll")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "atoll.dev/atoll/cmd/atoll")
-	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build atoll: %w\n%s", err, out)
-	}
-	return path, nil
-})
 
 // Group returns the group in which a test starts processes of its own.
 func Group() *child.Group { return group }

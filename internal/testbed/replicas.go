@@ -35,7 +35,7 @@ func NewReplicas(t testing.TB, etcd *Etcd, n int, flags ...string) *Replicas {
 	var g errgroup.Group
 	for i := range servers {
 		g.Go(func() (err error) {
-			servers[i], err = startHub(r.Flags...)
+			servers[i], err = startHub(newDir("replica"), r.Flags...)
 			return err
 		})
 	}
@@ -71,12 +71,7 @@ func (r *Replicas) Leader() (leader *Hub, others []*Hub) {
 		leader, err = r.TryLeader()
 		return err
 	})
-	return leader, r.But(leader)
-}
-
-// But returns all the replicas except one.
-func (r *Replicas) But(one *Hub) []*Hub {
-	return slices.DeleteFunc(slices.Clone(r.All), func(h *Hub) bool { return h == one })
+	return leader, slices.DeleteFunc(slices.Clone(r.All), func(h *Hub) bool { return h == leader })
 }
 
 // JoinByAgent starts an agent that dials the given replicas in turn, the first one first, and not through the member's link.

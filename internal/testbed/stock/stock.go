@@ -40,7 +40,7 @@ func Start(group *child.Group, apiserver string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Kubeconfig: filepath.Join(dir, "admin.kubeconfig")}
+	s := &Server{Kubeconfig: child.Kubeconfig(dir)}
 	address := child.FreeAddress()
 	if err := writeCredentials(dir, s.Kubeconfig, address); err != nil {
 		return nil, err

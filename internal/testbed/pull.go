@@ -1,7 +1,6 @@
 package testbed
 
 import (
-	"path"
 	"reflect"
 	"runtime"
 	"strings"
@@ -18,15 +17,7 @@ func Pull(t testing.TB) {
 	t.Cleanup(func() { pulling.Delete(t.Name()) })
 }
 
-// Pulls reports whether a test's members pull.
-func Pulls(t testing.TB) bool {
-	for name := t.Name(); name != "."; name = path.Dir(name) {
-		if _, ok := pulling.Load(name); ok {
-			return true
-		}
-	}
-	return false
-}
+func pulls(t testing.TB) bool { return hasTestOrParent(&pulling, t) }
 
 // ThroughAgents runs other tests once more, unchanged, as subtests whose members pull.
 func ThroughAgents(t *testing.T, tests ...func(*testing.T)) {
