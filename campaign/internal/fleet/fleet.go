@@ -97,7 +97,7 @@ func (f *Fleet) startMember(ctx context.Context, name string, pulls bool) (_ *Me
 	if err := m.server.Start(); err != nil {
 		return nil, err
 	}
-	m.Member, err = member.Open(ctx, name, m.server.ready, writer, f.recorder)
+	m.Member, err = member.Open(ctx, name, m.server.kubeconfig(), writer, f.recorder)
 	return m, err
 }
 

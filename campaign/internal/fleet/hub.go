@@ -33,7 +33,7 @@ func (f *Fleet) startHub() (err error) {
 	if err := f.startReplicas(); err != nil {
 		return err
 	}
-	if f.config, err = clientcmd.BuildConfigFromFlags("", f.replicas[0].ready); err == nil {
+	if f.config, err = clientcmd.BuildConfigFromFlags("", f.replicas[0].kubeconfig()); err == nil {
 		f.client, err = rest.HTTPClientFor(f.config)
 	}
 	return err
@@ -48,11 +48,10 @@ func (f *Fleet) newStore() (err error) {
 func (f *Fleet) startReplicas() error {
 	var starts errgroup.Group
 	for _, r := range f.replicas {
-		dir := filepath.Dir(r.ready)
-		if err := os.RemoveAll(dir); err != nil {
+		if err := os.RemoveAll(r.dir); err != nil {
 			return err
 		}
-		r.args = []string{"serve", "--data-dir", dir, "--listen", r.address, "--etcd-servers", f.Store.URL, "--root-key-file", f.rootKey()}
+		r.args = []string{"serve", "--listen", r.address, "--etcd-servers", f.Store.URL, "--root-key-file", f.rootKey()}
 		starts.Go(func() error { return r.Start() })
 	}
 	return starts.Wait()

@@ -3,7 +3,6 @@ package fleet
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,36 +18,34 @@ type Program struct {
 
 	fleet *Fleet
 	args  []string
-	// ready is a file that the program writes once it serves, if it does.
-	ready string
-	up    atomic.Bool
+	// dir is the data folder of an API server, and "" for an agent.
+	dir string
+	up  atomic.Bool
 
 	mu   sync.Mutex
 	runs []*child.Process
 }
 
 func (f *Fleet) server(name string, args ...string) *Program {
-	dir := filepath.Join(f.dir, name)
-	return &Program{Name: name, fleet: f, args: append(args, "--data-dir", dir), ready: filepath.Join(dir, "admin.kubeconfig")}
+	return &Program{Name: name, fleet: f, args: args, dir: filepath.Join(f.dir, name)}
 }
 
+func (p *Program) kubeconfig() string { return child.Kubeconfig(p.dir) }
+
 // Start returns once the program is ready. The flags are for this run alone.
-func (p *Program) Start(flags ...string) error {
-	if err := os.RemoveAll(p.ready); err != nil {
-		return err
+func (p *Program) Start(flags ...string) (err error) {
+	group := p.fleet.group
+	cmd := group.Command(p.fleet.binary, os.DevNull, slices.Concat(p.args, flags)...)
+	var process *child.Process
+	if p.dir == "" {
+		process, err = group.Start(cmd)
+	} else {
+		process, err = group.Serve(cmd, p.dir)
 	}
-	process, err := p.fleet.group.Start(p.fleet.command(os.DevNull, slices.Concat(p.args, flags)))
-	if err != nil {
-		return err
-	}
-	p.mu.Lock()
-	p.runs = append(p.runs, process)
-	p.mu.Unlock()
-	if p.ready != "" {
-		err = process.Await(func() error {
-			_, err := os.Stat(p.ready)
-			return err
-		})
+	if process != nil {
+		p.mu.Lock()
+		p.runs = append(p.runs, process)
+		p.mu.Unlock()
 	}
 	p.up.Store(err == nil)
 	return err
@@ -93,24 +90,8 @@ func (p *Program) log() string {
 	return log.String()
 }
 
-// command cannot reach the developer's own clusters.
-func (f *Fleet) command(kubeconfig string, args []string) *exec.Cmd {
-	cmd := exec.Command(f.binary, args...) //nolint:gosec // It is the binary under test.
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "TMPDIR="+f.dir, "KUBECACHEDIR="+f.dir)
-	return cmd
-}
-
 // run runs a command to its end, and returns its output.
 func (f *Fleet) run(kubeconfig string, args ...string) (string, error) {
-	var output strings.Builder
-	cmd := f.command(kubeconfig, args)
-	cmd.Stdout = &output
-	process, err := f.group.Start(cmd)
-	if err != nil {
-		return "", err
-	}
-	if err := process.Wait(); err != nil {
-		return "", fmt.Errorf("atoll %s: %w: %s", args[0], err, process.Tail())
-	}
-	return strings.TrimSpace(output.String()), nil
+	output, err := f.group.Run(f.group.Command(f.binary, kubeconfig, args...))
+	return strings.TrimSpace(output), err
 }

@@ -48,7 +48,7 @@ func (f *Fleet) withReplica(call func(*Replica) error) error {
 // atoll runs a command against the hub.
 func (f *Fleet) atoll(args ...string) (output string, err error) {
 	err = f.withReplica(func(r *Replica) error {
-		output, err = f.run(r.ready, args...)
+		output, err = f.run(r.kubeconfig(), args...)
 		return err
 	})
 	return output, err

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"atoll.dev/atoll/internal/testbed/child"
 )
 
 // A Mutant is Atoll with one piece of its source replaced. The zero Mutant is Atoll as it is.
@@ -32,8 +34,8 @@ func (m Mutant) Source(module string) ([]byte, error) {
 	return []byte(strings.Replace(string(source), m.Old, m.New, 1)), nil
 }
 
-// Module returns the root of the module that the working folder is in.
-func Module(ctx context.Context) (string, error) {
+// moduleRoot returns the root of the module that the working folder is in.
+func moduleRoot(ctx context.Context) (string, error) {
 	out, err := exec.CommandContext(ctx, "go", "env", "GOMOD").Output()
 	if err != nil {
 		return "", fmt.Errorf("find the module: %w", err)
@@ -43,23 +45,18 @@ func Module(ctx context.Context) (string, error) {
 
 // Build compiles the mutant in a folder, and returns the binary's path.
 func (m Mutant) Build(ctx context.Context, dir string) (string, error) {
-	binary := filepath.Join(dir, "atoll")
-	args := []string{"build", "-ldflags=-s -w", "-o", binary}
-	if m != (Mutant{}) {
-		overlay, err := m.overlay(ctx, dir)
-		if err != nil {
-			return "", err
-		}
-		args = append(args, "-overlay", overlay)
+	if m == (Mutant{}) {
+		return child.BuildAtoll(ctx, dir)
 	}
-	if out, err := exec.CommandContext(ctx, "go", append(args, "atoll.dev/atoll/cmd/atoll")...).CombinedOutput(); err != nil { //nolint:gosec // The arguments are ours.
-		return "", fmt.Errorf("build atoll: %w\n%s", err, out)
+	overlay, err := m.overlay(ctx, dir)
+	if err != nil {
+		return "", err
 	}
-	return binary, nil
+	return child.BuildAtoll(ctx, dir, "-overlay", overlay)
 }
 
 func (m Mutant) overlay(ctx context.Context, dir string) (string, error) {
-	module, err := Module(ctx)
+	module, err := moduleRoot(ctx)
 	if err != nil {
 		return "", err
 	}
