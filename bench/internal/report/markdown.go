@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Markdown is a table of the medians, and one of ratios for each contender that others are measured against.
+// Markdown is a table of the medians with their spread, and one of ratios for each contender that others are measured against.
 func (r Report) Markdown() string {
 	var rounds, failures []string
 	for _, c := range r.Contenders {
@@ -16,7 +16,7 @@ func (r Report) Markdown() string {
 			failures = append(failures, fmt.Sprintf("\n%s failed: %s\n", c.Name, c.Failure))
 		}
 	}
-	text := fmt.Sprintf("%s Rounds: %s.\n", r.Caption, strings.Join(rounds, ", ")) + r.table("", r.Contenders, figure)
+	text := fmt.Sprintf("%s Rounds: %s.\n", r.Caption, strings.Join(rounds, ", ")) + r.table("", r.Contenders, (*Result).spread)
 	for _, base := range r.Contenders {
 		others := slices.DeleteFunc(slices.Clone(r.Contenders), func(c *Result) bool { return !slices.Contains(c.Against, base.Name) })
 		text += r.table("Ratio to "+base.Name, others, base.ratio)
@@ -25,14 +25,14 @@ func (r Report) Markdown() string {
 }
 
 // table has a column for each contender and no empty rows. Without rows it is "".
-func (r Report) table(corner string, columns []*Result, cell func(Row, float64) string) string {
+func (r Report) table(corner string, columns []*Result, cell func(*Result, Row) string) string {
 	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 	var body string
 	for _, row := range r.Rows {
 		cells := make([]string, len(columns))
 		for i, c := range columns {
-			if value, ok := c.Median[row.Title]; ok {
-				cells[i] = cell(row, value)
+			if _, ok := c.Median[row.Title]; ok {
+				cells[i] = cell(c, row)
 			}
 		}
 		if strings.Join(cells, "") != "" {
@@ -56,9 +56,19 @@ func figure(row Row, value float64) string {
 	return strconv.FormatFloat(value, 'f', row.Decimals, 64)
 }
 
-// ratio divides a figure by r's own, if it has one.
-func (r *Result) ratio(row Row, value float64) string {
-	divisor := r.Median[row.Title]
+// spread is a median, followed by the lowest and the highest round where those read differently.
+func (r *Result) spread(row Row) string {
+	values := r.values(row.Title)
+	median, least, most := figure(row, r.Median[row.Title]), figure(row, slices.Min(values)), figure(row, slices.Max(values))
+	if least == most {
+		return median
+	}
+	return fmt.Sprintf("%s (%s–%s)", median, least, most)
+}
+
+// ratio divides another's median by r's own, if it has one.
+func (r *Result) ratio(other *Result, row Row) string {
+	value, divisor := other.Median[row.Title], r.Median[row.Title]
 	switch {
 	case divisor <= 0 || divisor == Unfinished || value == Unfinished:
 		return ""

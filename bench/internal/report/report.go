@@ -56,14 +56,17 @@ func (r *Result) Add(round Figures) {
 		r.Median = Figures{}
 	}
 	for title := range round {
-		var values []float64
-		for _, figures := range r.Rounds {
-			if value, ok := figures[title]; ok {
-				values = append(values, value)
-			}
-		}
-		r.Median[title] = Median(values)
+		r.Median[title] = Median(r.values(title))
 	}
+}
+
+func (r *Result) values(title string) (values []float64) {
+	for _, round := range r.Rounds {
+		if value, ok := round[title]; ok {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 // Median needs at least one value.

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestTablesHaveMediansAndTheRatiosThatExist(t *testing.T) {
+func TestTablesHaveMediansSpreadsAndTheRatiosThatExist(t *testing.T) {
 	contender := func(name string, against []string, rounds ...Figures) *Result {
 		r := &Result{Name: name, Against: against}
 		for _, round := range rounds {
@@ -26,8 +26,8 @@ func TestTablesHaveMediansAndTheRatiosThatExist(t *testing.T) {
 
 |  | floor | peer | atoll | broken |
 |---|---|---|---|---|
-| Create, s | 10.00 | 400.00 | 16.00 |  |
-| Delete, s | 4.0 | unfinished | 5.0 |  |
+| Create, s | 10.00 (9.00–unfinished) | 400.00 (300.00–500.00) | 16.00 |  |
+| Delete, s | 4.0 | unfinished (50.0–unfinished) | 5.0 |  |
 | Idle, MiB |  | 600 | 300 |  |
 
 | Ratio to floor | peer | atoll |
