@@ -46,7 +46,7 @@ func (a *attempt) applyManifest(ctx context.Context) error {
 	case a.live.Deleting():
 		return waiting("the object there is being deleted")
 	case a.exempt() && (a.GroupKind() != kind.Namespace || a.marked() || a.Adopt):
-		return refused("the object there " + atoll.Exempt + "; remove the label to have it managed")
+		return refused{Exempt, "the object there " + atoll.Exempt + "; remove the label to have it managed"}
 	}
 	current := a.live.Annotations[atoll.DigestAnnotation] == a.Manifest.Digest
 	if current && !a.contested && a.method == a.Method && a.settled != nil && a.settled.SameContent(&a.live.Meta) {

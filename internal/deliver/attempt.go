@@ -45,9 +45,7 @@ type memory struct {
 	failure   *failure
 	fight     fight
 	clearance *clearance
-	// shown is the last Report.Live, which was read as shownAs.
-	shown   *object.Object
-	shownAs object.Resource
+	shown     *shown
 }
 
 // attempt is one pass at a want: look at the member, write what is needed, and report.
@@ -122,7 +120,7 @@ func (a *attempt) seeOff() {
 func (a *attempt) converge(ctx context.Context) error {
 	if a.Action == Observe {
 		// Should the object become ours again, nothing of an earlier copy holds for it.
-		*a.memory = memory{clearance: a.clearance, shown: a.shown, shownAs: a.shownAs}
+		*a.memory = memory{clearance: a.clearance, shown: a.shown}
 		return nil
 	}
 	step := a.apply

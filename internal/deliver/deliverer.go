@@ -84,16 +84,16 @@ func (d *Deliverer) Set(want Want, past Past, priority queue.Priority) Report {
 	case e.want == want:
 		return e.report
 	case scopeOf(&e.want) != scopeOf(&want):
-		d.link.drop(&e.want)
+		d.link.drop(e)
 	}
 	e.want = want
-	d.link.add(&want)
+	d.link.add(e)
 
 	switch {
 	case d.away != "":
 		e.report = Report{Phase: Stuck, Message: d.away}
 	case e.report.Phase != Unknown || past.Unsent:
-		e.report.Phase, e.report.Message = Working, ""
+		e.report.Reopen()
 	}
 	if kind.IsContainer(key.GroupKind()) || priority == queue.First {
 		d.queue.Add(queue.First, key)
@@ -122,7 +122,7 @@ func (d *Deliverer) Forget(key object.Key) {
 		return
 	}
 	delete(d.entries, key)
-	d.link.drop(&e.want)
+	d.link.drop(e)
 	for _, container := range kind.Containers(e.want.Ref) {
 		if d.waiting[container].Delete(key).Len() == 0 {
 			delete(d.waiting, container)

@@ -32,18 +32,29 @@ func (a *attempt) describe(r *Report) {
 	}
 }
 
+// shown is the last Report.Live, and the resource that it was read as.
+type shown struct {
+	live *object.Object
+	as   object.Resource
+}
+
 // show returns the object as the hub may see it, or nil if a Secret cannot be masked.
 func (a *attempt) show() *object.Object {
-	if a.shown != nil && a.shown.UID == a.live.UID && a.shown.ResourceVersion == a.live.ResourceVersion && a.shownAs == a.Resource {
-		return a.shown
+	if s := a.shown; s != nil && s.live.UID == a.live.UID && s.live.ResourceVersion == a.live.ResourceVersion && s.as == a.Resource {
+		return s.live
 	}
-	if a.shown, a.shownAs = a.live, a.Resource; a.GroupKind() == kind.Secret {
-		a.shown = nil
-		if masked, err := render.MaskSecret(a.live.JSON); err == nil {
-			a.shown, _ = object.Parse(masked)
+	live := a.live
+	if a.GroupKind() == kind.Secret {
+		masked, err := render.MaskSecret(live.JSON)
+		if err == nil {
+			live, err = object.Parse(masked)
+		}
+		if err != nil {
+			return nil
 		}
 	}
-	return a.shown
+	a.shown = &shown{live, a.Resource}
+	return live
 }
 
 // decodeLive supplies the type, which an item of a list lacks.

@@ -79,7 +79,7 @@ func (a *attempt) review(ctx context.Context, verb string) error {
 		return fmt.Errorf("cannot check the executor's rights: %w", err)
 	}
 	if !answer.Status.Allowed {
-		return refused(fmt.Sprintf("%s%s may not %s it; grant that on the member", atoll.ExecutorRefused, a.Executor, verb))
+		return refused{ExecutorRefused, fmt.Sprintf("%s%s may not %s it; grant that on the member", atoll.ExecutorRefused, a.Executor, verb)}
 	}
 	return nil
 }
@@ -104,7 +104,7 @@ func (a *attempt) forbidEscalation(ctx context.Context, manifest []byte) error {
 	case err == nil, apierrors.IsAlreadyExists(err):
 		return nil
 	case apierrors.IsForbidden(err):
-		return refused(atoll.ExecutorRefused + phrase.Quote("could not write it: "+err.Error()))
+		return refused{ExecutorRefused, atoll.ExecutorRefused + phrase.Quote("could not write it: "+err.Error())}
 	default:
 		return fmt.Errorf("cannot check it for escalation: %w", err)
 	}

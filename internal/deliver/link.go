@@ -2,8 +2,6 @@ package deliver
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -35,7 +33,7 @@ func scopeOf(want *Want) scope {
 
 type watch struct {
 	mirror *mirror.Mirror
-	keys   sets.Set[object.Key]
+	users  sets.Set[*entry]
 	stop   context.CancelFunc
 }
 
@@ -47,7 +45,7 @@ func (d *Deliverer) Connect(client mirror.Client) {
 	d.link, d.away = &link{client: client, watches: map[scope]*watch{}}, ""
 	d.link.start = func(s scope) *watch { return d.watch(client, s) }
 	for _, e := range d.entries {
-		d.link.add(&e.want)
+		d.link.add(e)
 	}
 }
 
@@ -64,7 +62,7 @@ func (d *Deliverer) Disconnect(why string) {
 
 func (d *Deliverer) watch(client mirror.Client, s scope) *watch {
 	ctx, stop := context.WithCancel(context.Background())
-	w := &watch{keys: sets.Set[object.Key]{}, stop: stop}
+	w := &watch{users: sets.Set[*entry]{}, stop: stop}
 	w.mirror = &mirror.Mirror{
 		Client:     client,
 		Resource:   s.Resource,
@@ -84,7 +82,9 @@ func (d *Deliverer) watch(client mirror.Client, s scope) *watch {
 			}
 			d.mu.Lock()
 			defer d.mu.Unlock()
-			d.queue.Add(queue.Backlog, slices.Collect(maps.Keys(w.keys))...)
+			for e := range w.users {
+				d.queue.Add(queue.Backlog, e.want.Key())
+			}
 		},
 	}
 	switch {
@@ -111,23 +111,23 @@ func dictionaryOf(resource object.Resource) *object.Dictionary {
 	return dictionary.(*object.Dictionary)
 }
 
-func (l *link) add(want *Want) {
+func (l *link) add(e *entry) {
 	if l == nil {
 		return
 	}
-	s := scopeOf(want)
+	s := scopeOf(&e.want)
 	if l.watches[s] == nil {
 		l.watches[s] = l.start(s)
 	}
-	l.watches[s].keys.Insert(want.Key())
+	l.watches[s].users.Insert(e)
 }
 
-func (l *link) drop(want *Want) {
+func (l *link) drop(e *entry) {
 	if l == nil {
 		return
 	}
-	s := scopeOf(want)
-	if w := l.watches[s]; w.keys.Delete(want.Key()).Len() == 0 {
+	s := scopeOf(&e.want)
+	if w := l.watches[s]; w.users.Delete(e).Len() == 0 {
 		w.stop()
 		delete(l.watches, s)
 	}

@@ -76,7 +76,7 @@ func (a *attempt) delete(ctx context.Context) error {
 	if a.SpareData && a.GroupKind() == statefulSet {
 		live, err := object.Decode(a.live.JSON)
 		if err != nil || object.At[string](live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete" {
-			return refused(atoll.KeptForGood + " its claims would be deleted with it; set whenDeleted: Retain on the member")
+			return refused{HoldsData, atoll.KeptForGood + " its claims would be deleted with it; set whenDeleted: Retain on the member"}
 		}
 	}
 	if kind.IsContainer(a.GroupKind()) {

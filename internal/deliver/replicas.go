@@ -25,7 +25,7 @@ func (a *attempt) retain(ctx context.Context, want, live object.Tree) error {
 	}
 	asked, counted := object.At[any](want, "spec", "replicas").(int64)
 	if err := a.Rules.Retain(want, live); err != nil {
-		return refused(err.Error())
+		return refused{Other, err.Error()}
 	}
 	if !counted {
 		asked = -1

@@ -36,13 +36,16 @@ type (
 	// lacking is waiting for a Namespace or a CRD.
 	lacking string
 	// refused needs a person.
-	refused string
+	refused struct {
+		reason  Reason
+		message string
+	}
 )
 
 func (e held) Error() string    { return string(e) }
 func (e waiting) Error() string { return string(e) }
 func (e lacking) Error() string { return string(e) }
-func (e refused) Error() string { return string(e) }
+func (e refused) Error() string { return e.message }
 
 // failure is an unbroken run of attempts that fell short of one want.
 type failure struct {
@@ -81,7 +84,10 @@ func (a *attempt) judge(err error) result {
 
 	_, r.lacksContainer = errors.AsType[lacking](err)
 	_, isWaiting := errors.AsType[waiting](err)
-	_, isRefused := errors.AsType[refused](err)
+	refusal, isRefused := errors.AsType[refused](err)
+	if r.report.Reason = refusal.reason; isWaiting && a.Action.Removes() {
+		r.report.Reason = Leaving
+	}
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	ownWords := isWaiting || isRefused || r.lacksContainer
 	r.recheck = !ownWords && !answered || apierrors.IsUnauthorized(err)
@@ -108,7 +114,7 @@ func (a *attempt) judge(err error) result {
 		apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
 	waited := time.Since(f.since)
 	if !lasting && waited < patience || errors.Is(err, errBeingDeleted) && waited < deletionPatience {
-		r.report.Phase, r.report.Message = Working, ""
+		r.report.Reopen()
 	}
 	return r
 }
@@ -122,7 +128,7 @@ func (a *attempt) blind(err error) result {
 	if apierrors.IsNotFound(err) {
 		return result{report: Report{Phase: Stuck, Found: Absent, Message: "does not serve " + a.APIVersion() + " " + a.Kind}}
 	}
-	return result{report: Report{Phase: Stuck, Message: "cannot be watched: " + a.explain(err)}}
+	return result{report: Report{Phase: Stuck, Reason: Blind, Message: "cannot be watched: " + a.explain(err)}}
 }
 
 // explain words an error for a status: short, the same each time, and with no secret in it.

@@ -9,7 +9,7 @@ import (
 )
 
 // Action is what is to become of an object on the member.
-type Action int
+type Action int8
 
 const (
 	// Apply makes the member hold the manifest, and keeps it so.
@@ -30,7 +30,6 @@ func (a Action) Removes() bool {
 // Want is the standing order for one object. Nothing is ever done for lack of one.
 type Want struct {
 	object.Ref
-	Action Action
 	// Rules are those of the object's kind.
 	Rules *kind.Rules
 	// Manifest is set for Apply, unless Hold says why there is none.
@@ -38,14 +37,15 @@ type Want struct {
 	Method   *Method
 	// Executor, if set, is the member's user whose rights bound what is done.
 	Executor string
+	// Hold, if set, forbids every write and says why. The object is still observed.
+	Hold   string
+	Action Action
 	// Show asks for Report.Live.
 	Show bool
 	// Adopt allows Apply to take over an object that is not ours.
 	Adopt bool
 	// SpareData forbids a Delete that would take volumes along.
 	SpareData bool
-	// Hold, if set, forbids every write and says why. The object is still observed.
-	Hold string
 }
 
 // Past is what the hub has on record about an object on the member.
@@ -59,7 +59,7 @@ type Past struct {
 }
 
 // Phase is how far a want has come.
-type Phase int
+type Phase int8
 
 const (
 	// Unknown means that the member has not been looked at since this process started.
@@ -73,7 +73,7 @@ const (
 )
 
 // Finding is what a look at the member showed.
-type Finding int
+type Finding int8
 
 const (
 	// Unseen means that there was no look, or that it failed.
@@ -84,24 +84,61 @@ const (
 	Exists
 )
 
+// Reason tells apart the ways of being Stuck that someone acts on. Messages may quote a member, so they cannot.
+type Reason int8
+
+const (
+	// Other is any other trouble, or none.
+	Other Reason = iota
+	// Stranger means that an object of that name exists and is not ours.
+	Stranger
+	// Exempt means that the member has asked, in KubeFed's way, for the object to be left alone.
+	Exempt
+	// ExecutorRefused means that the member does not let the want's executor do it.
+	ExecutorRefused
+	// Leaving means that the copy was deleted, and has yet to go.
+	Leaving
+	// HoldsData means that deleting the copy would take volumes along.
+	HoldsData
+	// Blind means that the member's objects of that kind cannot be watched.
+	Blind
+	// Clash means that another source asks for something else under that name. Only the engine can tell.
+	Clash
+
+	// The rest are the engine's, which words a want's Hold and settles which source gives the orders.
+
+	// Paused means that only the hub's pause holds the want.
+	Paused
+	// KeptForGood means that only a person can remove an old copy.
+	KeptForGood
+	// KeptForWorkload means that an old copy leaves only after some workload has.
+	KeptForWorkload
+)
+
 // Report is the state of a want. Reports can be compared.
 type Report struct {
-	Phase Phase
+	Phase  Phase
+	Reason Reason
+	// Found says whether the member has an object of that name, whoever's it is.
+	Found Finding
+	// Present means that Seen describes the object on the member as it is now.
+	Present bool
+	// Repairs counts how often drift was undone since the Deliverer was first given the want's object.
+	// It is zero in a report that follows no look at the member.
+	Repairs uint32
 	// Message says why the want is Stuck, or warns about one that is Done.
 	Message string
 	// UID is that of our copy, or empty if none is in sight.
 	UID types.UID
-	// Found says whether the member has an object of that name, whoever's it is.
-	Found Finding
 	// Digest is that of the manifest last written to the copy, by which a restarted hub tells its revision.
 	Digest string
-	// Present means that Seen describes the object on the member as it is now.
-	Present bool
-	Seen    kind.Observation
+	Seen   kind.Observation
 	// Live is the object, ours or not, if the want asks to be shown it. A Secret's values are masked.
 	// The pointer is the same for as long as the object is.
 	Live *object.Object
-	// Repairs counts how often drift was undone since the Deliverer was first given the want's object.
-	// It is zero in a report that follows no look at the member.
-	Repairs uint32
+}
+
+// Reopen makes the report that of a want which is under way. What it says of the object still holds.
+func (r *Report) Reopen() {
+	r.Phase, r.Message, r.Reason = Working, "", Other
 }

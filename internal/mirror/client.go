@@ -72,6 +72,11 @@ func (c Client) Create(ctx context.Context, ref object.Ref, manifest []byte) (Re
 	return c.call(ctx, http.MethodPost, c.locate(ref, "", asAtoll), "application/json", manifest)
 }
 
+// Replace stores a whole object, or one of its subresources.
+func (c Client) Replace(ctx context.Context, ref object.Ref, subresource string, body []byte) (Reply, error) {
+	return c.call(ctx, http.MethodPut, c.locate(ref, subresource, asAtoll), "application/json", body)
+}
+
 // Patch changes an object, or one of its subresources.
 func (c Client) Patch(ctx context.Context, ref object.Ref, subresource string, kind types.PatchType, patch any) (Reply, error) {
 	body, err := object.Encode(patch)

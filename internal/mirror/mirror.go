@@ -36,7 +36,7 @@ type Mirror struct {
 	// Changed hears of each object that appeared (before is nil), changed or went (after is nil),
 	// in order. It runs under the mirror's lock, so it must be quick and not call the mirror.
 	Changed func(before, after *object.Object)
-	// Sight hears when the mirror gains (nil) or loses sight of the server, outside the lock.
+	// Sight, if set, hears when the mirror gains (nil) or loses sight of the server, outside the lock.
 	Sight func(error)
 	// Dictionary, if set, packs the objects. Get unpacks them; Changed and Each see them packed.
 	Dictionary *object.Dictionary
@@ -238,7 +238,7 @@ func (m *Mirror) see(err error) {
 	changed := (err == nil) != (m.blind == nil) || err != nil && err.Error() != m.blind.Error()
 	m.blind = err
 	m.mu.Unlock()
-	if changed {
+	if changed && m.Sight != nil {
 		m.Sight(err)
 	}
 }
