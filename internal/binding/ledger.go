@@ -2,11 +2,13 @@ package binding
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
@@ -50,11 +52,25 @@ type Copy struct {
 
 	// Unhealthy is since when the copy has been, under application failover.
 	Unhealthy time.Time `json:"unhealthy,omitzero"`
-	Evicted   Eviction  `json:"evicted,omitzero"`
+	// The rest are pointers because few copies have them. What they point to is never changed.
+	Evicted *Eviction `json:"evicted,omitzero"`
 	// Deselected is set while the removal guard keeps the copy.
-	Deselected Deselection `json:"deselected,omitzero"`
+	Deselected *Deselection `json:"deselected,omitzero"`
 	// Final is the last word of a copy that ran to its end, and must not be made again.
-	Final kind.Observation `json:"final,omitzero"`
+	Final *kind.Observation `json:"final,omitzero"`
+}
+
+// Equal is reflect.DeepEqual at a small part of the cost, which every decision pays for every copy.
+func (c *Copy) Equal(o *Copy) bool {
+	return c.Cluster == o.Cluster && c.UID == o.UID && c.Replicas == o.Replicas && maps.Equal(c.Labels, o.Labels) &&
+		slices.Equal(c.Needs, o.Needs) && c.Policy == o.Policy && c.Attached == o.Attached && c.Keep == o.Keep &&
+		c.Orphan == o.Orphan && c.Watched == o.Watched && c.Rank == o.Rank && c.Unhealthy.Equal(o.Unhealthy) &&
+		ptr.Equal(c.Evicted, o.Evicted) && ptr.Equal(c.Deselected, o.Deselected) && ptr.Equal(c.Final, o.Final)
+}
+
+// Guarded reports whether the removal guard keeps the copy until a person agrees.
+func (c *Copy) Guarded() bool {
+	return c.Deselected != nil && c.Deselected.Hold != ""
 }
 
 // Eviction says when and why a copy was told to leave its cluster.
@@ -119,9 +135,9 @@ func (l Ledger) Filter(keep func(object.Ref, *Copy) bool) Ledger {
 	var next Ledger
 	for _, holding := range l {
 		copies := make([]Copy, 0, len(holding.Copies))
-		for _, c := range holding.Copies {
-			if keep(holding.Object, &c) {
-				copies = append(copies, c)
+		for i := range holding.Copies {
+			if copies = append(copies, holding.Copies[i]); !keep(holding.Object, &copies[len(copies)-1]) {
+				copies = copies[:len(copies)-1]
 			}
 		}
 		if len(copies) > 0 {
@@ -141,7 +157,7 @@ func (l Ledger) Enter(ref object.Ref, clusters []string) Ledger {
 		l = slices.Insert(l, i, Holding{})
 	}
 	holding := &l[i]
-	holding.Object = ref
+	holding.Object, holding.Copies = ref, slices.Grow(holding.Copies, max(len(clusters)-len(holding.Copies), 0))
 	for _, cluster := range clusters {
 		if at, found := holding.search(cluster); !found {
 			holding.Copies = slices.Insert(holding.Copies, at, Copy{Cluster: cluster})

@@ -138,6 +138,23 @@ func (r *Rules) Divides() bool {
 	return r.Divided || schedule.Divides(&r.Placement)
 }
 
+const defaultGrace = 10 * time.Minute
+
+// Purge returns how an evicted copy is to go, and for how long it is kept even if unhealthy.
+func (r *Rules) Purge(e *Eviction) (policy.PurgeMode, time.Duration) {
+	switch failover := r.Failover; {
+	case failover == nil:
+	case e.Application && failover.Application != nil:
+		if seconds := failover.Application.GracePeriodSeconds; seconds != nil {
+			return failover.Application.PurgeMode, time.Duration(*seconds) * time.Second
+		}
+		return failover.Application.PurgeMode, defaultGrace
+	case !e.Application && failover.Cluster != nil:
+		return failover.Cluster.PurgeMode, defaultGrace
+	}
+	return policy.PurgeGracefully, defaultGrace
+}
+
 // Suspended reports whether writes to a cluster are forbidden.
 func (r *Rules) Suspended(cluster string) bool {
 	return r.SuspendAll || slices.Contains(r.Suspend, cluster)

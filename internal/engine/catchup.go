@@ -43,7 +43,7 @@ func (e *Engine) debts() map[object.Key]debt {
 				rethinks++
 			}
 		}
-		if rethinks > it.rethinks && (it.failures == 0 || it.yielded) {
+		if rethinks > it.rethinks && !it.faulty {
 			owed[key] = debt{it, rethinks}
 		}
 	}

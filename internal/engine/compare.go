@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -16,7 +17,7 @@ type comparison struct {
 	// changed are the clusters on which the source differs from its good revision.
 	changed sets.Set[string]
 	// unsent are the manifests that were made only to be compared.
-	unsent map[slotAt]tailored
+	unsent map[slotAt]*tailored
 }
 
 type slotAt struct {
@@ -27,24 +28,25 @@ type slotAt struct {
 // version is a slot under one intent.
 type version struct {
 	intent *Intent
-	tailored
+	*tailored
 }
 
 // compare holds what a slot is sent against the latest revision and the good one.
 func (f *fitting) compare(g *staging, at slot, c *binding.Copy, sent version) {
 	if g.unsent == nil {
-		g.comparison = comparison{behind: map[slot]string{}, changed: sets.Set[string]{}, unsent: map[slotAt]tailored{}}
+		g.comparison = comparison{behind: map[slot]string{}, changed: sets.Set[string]{}, unsent: map[slotAt]*tailored{}}
 	}
 	under := func(intent *Intent) version {
 		if intent == sent.intent {
 			return sent
 		}
-		key, last := slotAt{at, intent}, tailored{}
+		key := slotAt{at, intent}
+		var last *tailored
 		if f.staging != nil {
 			last = f.staging.unsent[key]
 		}
 		g.unsent[key] = f.fit(intent, at, c, last)
-		return version{intent, g.unsent[key]}
+		return version{intent, cmp.Or(g.unsent[key], untailored)}
 	}
 	differ := func(a, b version) bool {
 		return digestOf(a.manifest) != digestOf(b.manifest) || a.failure != b.failure || a.intent.Rules.Executor != b.intent.Rules.Executor ||
@@ -58,8 +60,8 @@ func (f *fitting) compare(g *staging, at slot, c *binding.Copy, sent version) {
 	if state.UnderWay() && differ(under(g.intents[state.Revision(state.Good).Content]), latest) {
 		g.changed.Insert(at.cluster)
 	}
-	if g.posts[at.cluster].Turn == rollout.Queued && latest.manifest != nil {
+	if g.posts[at.cluster].Turn == rollout.Queued {
 		// Entered for the whole stage at once, or each turn would cost a write.
-		c.Needs = union(c.Needs, f.needsOf(latest.manifest))
+		f.enterNeeds(c, latest.tailored)
 	}
 }

@@ -27,8 +27,8 @@ type situation struct {
 	rebalance time.Time
 	// statuses are the last that members reported, kept for state preservation.
 	statuses map[string]string
-	// lacking are the clusters whose members have reported that they have no copy.
-	lacking map[string]bool
+	// reported is the last outcome, or nil.
+	reported *Outcome
 	// grown says that every copy which is not being kept large is healthy under the last decision.
 	grown bool
 	// guarded says that the removal guard is on. Since the last decision, at looked, the source may have been edited.
@@ -131,11 +131,13 @@ func (s *situation) schedule(d *decision, evictions map[string]eviction) {
 // selected, and that someone has tainted on purpose, is no news.
 func (s *situation) explain(d *decision, result schedule.Decision, evictions map[string]eviction) {
 	for _, verdict := range result.Verdicts {
-		e, evicted := evictions[verdict.Cluster]
-		if _, stays := d.record.Target(verdict.Cluster); evicted && stays {
-			d.remark(verdict.Cluster, Remark{Text: e.why + ", but " + atoll.Stays + " because no replacement fits", Stuck: true})
+		if e, evicted := evictions[verdict.Cluster]; evicted {
+			if _, stays := d.record.Target(verdict.Cluster); stays {
+				d.remark(verdict.Cluster, Remark{Text: e.why + ", but " + atoll.Stays + " because no replacement fits", Stuck: true, Stays: true})
+			}
+			continue
 		}
-		if evicted || !verdict.Blocked() {
+		if !verdict.Blocked() {
 			continue
 		}
 		named := slices.Contains(s.namedClusters(result.Affinity), verdict.Cluster)

@@ -26,7 +26,7 @@ func (s *situation) choose(request schedule.Request) schedule.Decision {
 func (s *situation) regains(targets []schedule.Target) bool {
 	chosen := binding.Decision{Targets: targets}
 	for _, c := range s.last.Copies() {
-		if _, targeted := chosen.Target(c.Cluster); targeted && !c.Deselected.Since.IsZero() {
+		if _, targeted := chosen.Target(c.Cluster); targeted && c.Deselected != nil {
 			return true
 		}
 	}
@@ -44,15 +44,15 @@ func (s *situation) deselect(d *decision, evictions map[string]eviction) {
 		_, evicted := evictions[c.Cluster]
 		switch {
 		case !s.guarded, c.Watched, next.Wants(c.Cluster), next.Deleted, s.emptied(c.Cluster), targeted && (evicted || undone):
-			c.Deselected = binding.Deselection{}
+			c.Deselected = nil
 		case targeted:
 			c.Deselected = s.deselection(d, c.Cluster)
 		default:
 			c.Deselected = s.rulings.apply(c.Deselected)
 		}
-		if !c.Deselected.Since.IsZero() {
+		if c.Deselected != nil {
 			// It has been replaced already, so an outage of its cluster is no reason for it to go.
-			marked, c.Evicted = true, binding.Eviction{}
+			marked, c.Evicted = true, nil
 		}
 	}
 	if !marked {
@@ -67,16 +67,16 @@ func (s *situation) emptied(cluster string) bool {
 	return !s.fleet.stays(cluster) || s.fleet.peers[cluster].draining() || s.intent.Pin != nil && s.intent.Pin.Deletion
 }
 
-// deselection names the change for which a cluster was dropped. It is zero if that was neither
+// deselection names the change for which a cluster was dropped. It is nil if that was neither
 // labels nor a selector, but the likes of scaling or rebalancing.
-func (s *situation) deselection(d *decision, cluster string) binding.Deselection {
+func (s *situation) deselection(d *decision, cluster string) *binding.Deselection {
 	next, pin := d.record, s.intent.Pin
-	mark := binding.Deselection{Since: s.now.UTC().Truncate(time.Millisecond)}
+	mark := &binding.Deselection{Since: s.now.UTC().Truncate(time.Millisecond)}
 	switch {
 	case s.fleet.peers[cluster].relabelled.After(s.looked):
 		mark.Cause = "the labels of cluster " + cluster + " changed"
 	case pin != nil && next.Rules.Divided && next.Replicas < s.last.Replicas:
-		return binding.Deselection{}
+		return nil
 	case pin != nil && pin.Bound != "" && !s.edited:
 		mark.Cause, mark.Tenant = pin.Bound+" changed", next.Source.Namespace
 	case pin != nil:
@@ -89,7 +89,7 @@ func (s *situation) deselection(d *decision, cluster string) binding.Deselection
 	case s.fleet.relabelled.After(s.looked):
 		mark.Cause = "the labels of another cluster changed"
 	default:
-		return binding.Deselection{}
+		return nil
 	}
 	return mark
 }
@@ -98,12 +98,16 @@ var bySelector = []schedule.Rule{
 	schedule.Exclude, schedule.LabelSelector, schedule.FieldSelector, schedule.ClusterNames, schedule.OtherAffinity, schedule.NoWeight,
 }
 
-// rulings give the mark that each earlier one is to become. The zero mark lets a copy go. A map
+// rulings give the mark that each earlier one is to become, or nil to let its copies go. A map
 // that a pass may hold is never changed.
-type rulings map[binding.Deselection]binding.Deselection
+type rulings map[binding.Deselection]*binding.Deselection
 
-func (r rulings) apply(mark binding.Deselection) binding.Deselection {
-	if ruled, found := r[mark]; found {
+// apply takes nil for no mark.
+func (r rulings) apply(mark *binding.Deselection) *binding.Deselection {
+	if mark == nil {
+		return nil
+	}
+	if ruled, found := r[*mark]; found {
 		return ruled
 	}
 	return mark

@@ -76,11 +76,11 @@ func TestAnEvictionIsNotHeldAndFreesNothingThatIs(t *testing.T) {
 	placement, tainted := policy.Placement{ClusterAffinity: &inProd}, prodFleet("b")
 	tainted.peers["a"].state.Taints, tainted.troubled = []corev1.Taint{{Key: "down", Effect: corev1.TaintEffectNoExecute}}, []string{"a"}
 	first := decideGuarded(&binding.Record{}, placement, prodFleet("a", "b"))
-	if c := decideGuarded(first, placement, tainted).Ledger.Find(cart.Key(), "a"); !c.Deselected.Since.IsZero() {
+	if c := decideGuarded(first, placement, tainted).Ledger.Find(cart.Key(), "a"); c.Deselected != nil {
 		t.Errorf("an evicted copy is held: %+v", c)
 	}
 	held := decideGuarded(first, placement, prodFleet("b"))
-	if c := decideGuarded(held, placement, tainted).Ledger.Find(cart.Key(), "a"); c.Deselected.Since.IsZero() || !c.Evicted.Since.IsZero() {
+	if c := decideGuarded(held, placement, tainted).Ledger.Find(cart.Key(), "a"); c.Deselected == nil || c.Evicted != nil {
 		t.Errorf("a held copy has become an evicted one: %+v", c)
 	}
 }
@@ -110,14 +110,14 @@ func putCopy(e *Engine, name string, wanted bool, c binding.Copy, needs ...strin
 		record.Required = []string{"a"}
 	}
 	e.Wake(0, ref.Key())
-	e.setRecord(ref.Key(), e.items[ref.Key()], record)
+	e.setRecord(ref.Key(), e.items[ref.Key()], record, nil)
 }
 
 func TestAForkRulesOnlyOnItsOwnMarks(t *testing.T) {
 	e, began := idleEngine(t), time.Now()
 	e.options.RemovalThreshold = 3
-	putCopy(e, "earlier", false, binding.Copy{Deselected: binding.Deselection{Since: began.Add(-time.Second)}})
-	putCopy(e, "planned", false, binding.Copy{Deselected: binding.Deselection{Since: began}})
+	putCopy(e, "earlier", false, binding.Copy{Deselected: &binding.Deselection{Since: began.Add(-time.Second)}})
+	putCopy(e, "planned", false, binding.Copy{Deselected: &binding.Deselection{Since: began}})
 	e.judge(began, began)
 	if earlier, planned := e.items[inShop("earlier").Key()].rulings, e.items[inShop("planned").Key()].rulings; len(earlier) > 0 || len(planned) == 0 {
 		t.Errorf("the rulings are %v on the live engine's mark, and %v on the fork's", earlier, planned)
@@ -125,7 +125,7 @@ func TestAForkRulesOnlyOnItsOwnMarks(t *testing.T) {
 }
 
 func TestADependencyCountsOnceAndOnlyIfItWouldLeave(t *testing.T) {
-	e, held := idleEngine(t), binding.Copy{Deselected: binding.Deselection{Since: time.Now(), Cause: "labels", Hold: "h"}}
+	e, held := idleEngine(t), binding.Copy{Deselected: &binding.Deselection{Since: time.Now(), Cause: "labels", Hold: "h"}}
 	putCopy(e, "cart", false, held, "shared", "missing", "placed", "used")
 	putCopy(e, "till", false, held, "shared")
 	putCopy(e, "staying", true, binding.Copy{}, "used")

@@ -1,8 +1,3 @@
-// Package engine is the loop that joins sources to members: for each source object it
-// takes the intent, decides, stores the decision, hands each member its orders, and reports.
-//
-// It knows no dialect. One queue holds the keys of sources, so the steps for one source
-// never overlap, and members are reached only through their own deliverers' queues.
 package engine
 
 import (
@@ -18,6 +13,8 @@ import (
 
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/engine/claims"
+	"atoll.dev/atoll/internal/engine/occupancy"
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
@@ -70,13 +67,15 @@ type Engine struct {
 	names     binding.Names
 	templates Templates
 	sources   map[string]Source
-	sharing   sharing
+	claims    *claims.Index
 	running   sync.WaitGroup
 	// start runs a function in the background for as long as the engine lives.
 	start func(func(context.Context)) context.CancelFunc
 
-	// placing is held, before mu, around decisions that compete for room or neighbours.
+	// placing is held around decisions that compete for room or neighbours.
 	placing sync.Mutex
+	// ordering is held from reading a slot's claims to acting on them, and so around calls to deliverers.
+	ordering sync.Mutex
 
 	mu    sync.Mutex
 	items map[object.Key]*item
@@ -85,27 +84,23 @@ type Engine struct {
 	// cutOff and reconnected carry those of one fleet over to the next.
 	cutOff      bool
 	reconnected time.Time
-	// held, uses and groups are indexes of the records.
-	held   map[place]*occupancy
-	uses   map[object.Key]map[object.Key]*Use
-	groups map[group]map[object.Key][]schedule.Target
-	// hungry has the priority of each source that more room, or a neighbour's move, could help.
-	hungry map[object.Key]int32
-	// unplaced has the room that was not enough for each source that waits for more.
-	unplaced map[object.Key]offer
-	// unreserved has the stored decisions that have yet to reserve their room since the engine started.
-	unreserved map[object.Key]bool
-	started    time.Time
-	guard      guard
-	paused     bool
-	rounds     rounds
+	// occupancy, uses and groups are indexes of the records.
+	occupancy *occupancy.Index
+	uses      map[object.Key]map[object.Key]*Use
+	groups    map[group]map[object.Key][]schedule.Target
+	turns     turns
+	started   time.Time
+	guard     guard
+	paused    bool
+	rounds    rounds
 	// policies is nil until they are listed.
 	policies rollout.Policies
 }
 
-// item is the engine's state for one source. Only the worker that holds its key changes
-// the fields from record on, and it takes the engine's lock to change record, outcome or failures.
+// item is the engine's state for one source. Only the worker that holds its key changes the fields
+// from record on, and it takes the engine's lock to change record, outcome, failures or faulty.
 type item struct {
+	// stale says that the next pass must ask the source for its intent, and busy that such a pass is under way.
 	stale, busy bool
 	priority    queue.Priority
 	rebalance   time.Time
@@ -119,26 +114,30 @@ type item struct {
 	// unheard are the requests that no pass has taken, and carriedOut those that the next outcome will show.
 	unheard, carriedOut []*request
 
-	record   *binding.Record // as it is now
-	stored   *binding.Record // as the store has it: at most confirmations behind
-	outcome  *Outcome
+	record  *binding.Record // as it is now
+	stored  *binding.Record // as the store has it: at most confirmations behind
+	outcome *Outcome
+	// failures counts the passes in a row that failed. faulty says that the last did, and not just for want of its turn.
 	failures int
-	// yielded says that the last failure was errNotItsTurn.
-	yielded bool
+	faulty   bool
 
 	intent  *Intent
 	staging *staging
-	// looked is when the fleet of the last decision was taken.
-	looked time.Time
-	demand demand
+	// looked is when the fleet of the last decision was taken, and offered the room that it had.
+	looked  time.Time
+	offered offer
+	demand  demand
 	Fit
-	remarks  map[string]Remark
-	tailored map[slot]tailored
+	remarks map[string]Remark
+	// tailored has an entry for each copy in the ledger, in its order. It is nil for a copy that is not wanted.
+	tailored []*tailored
 	// due is when time alone calls for a new decision, or zero.
 	due time.Time
 	// grown says that copies kept large for a move may shrink.
-	grown    bool
+	grown bool
+	// statuses are the last that members reported, by cluster, if the source asks for failover.
 	statuses map[string]string
+	// reserved are the clusters, in order, on which the source holds room.
 	reserved []string
 }
 
@@ -149,10 +148,9 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		options: options, queue: queue.New(), items: map[object.Key]*item{}, peers: map[string]peer{}, held: map[place]*occupancy{},
-		uses: map[object.Key]map[object.Key]*Use{}, groups: map[group]map[object.Key][]schedule.Target{}, hungry: map[object.Key]int32{},
-		unplaced: map[object.Key]offer{}, unreserved: map[object.Key]bool{}, sharing: sharing{claims: map[slot][]claim{}},
-		guard: newGuard(),
+		options: options, queue: queue.New(), claims: &claims.Index{}, items: map[object.Key]*item{}, peers: map[string]peer{},
+		occupancy: occupancy.New(), uses: map[object.Key]map[object.Key]*Use{}, groups: map[group]map[object.Key][]schedule.Target{},
+		turns: newTurns(), guard: newGuard(),
 	}
 	e.start = func(run func(context.Context)) context.CancelFunc {
 		ctx, stop := context.WithCancel(ctx)
@@ -160,18 +158,17 @@ func New(ctx context.Context, options Options) (*Engine, error) {
 		return stop
 	}
 	for _, record := range records {
-		e.Wake(queue.Backlog, record.Source.Key())
-		it := e.items[record.Source.Key()]
+		key := record.Source.Key()
+		e.Wake(queue.Backlog, key)
 		if record.Rollout != nil {
 			record.Rollout = record.Rollout.Reloaded()
 		}
-		it.stored = record
 		if len(record.Targets) > 0 && schedule.NeedsCapacity(&record.Rules.Placement) {
-			e.unreserved[record.Source.Key()] = true
+			e.turns.restoring.Insert(key)
 		}
 		e.names.Keep(record)
-		e.indexClaims(record.Source.Key(), nil, record, nil)
-		e.setRecord(record.Source.Key(), it, record)
+		e.items[key].stored = record
+		e.setRecord(key, e.items[key], record, nil)
 	}
 	return e, nil
 }
@@ -242,7 +239,7 @@ func (e *Engine) sync(ctx context.Context, key object.Key) time.Duration {
 	if p.rethink {
 		p.rethinks++
 	}
-	p.busy, p.waiters, p.yielded = false, nil, errors.Is(err, errNotItsTurn)
+	p.busy, p.waiters, p.faulty = false, nil, err != nil && !errors.Is(err, errNotItsTurn)
 	if err != nil {
 		p.stale, p.priority = true, max(p.priority, p.urgency)
 		if p.failures++; p.failures == quietFailures && !errors.Is(err, ErrNotYet) && ctx.Err() == nil {
@@ -252,15 +249,11 @@ func (e *Engine) sync(ctx context.Context, key object.Key) time.Duration {
 	}
 
 	p.failures = 0
-	delete(e.unreserved, key)
-	if delete(e.hungry, key); p.record == nil {
+	if p.noteHunger(); p.record == nil {
 		if !p.stale {
 			delete(e.items, key)
 		}
 		return 0
-	}
-	if competes(p.intent) && (p.Reason != "" || takesRoom(p.intent) && (p.outcome == nil || !p.outcome.Healthy())) {
-		e.hungry[key] = p.intent.Rules.Priority
 	}
 	if wait := max(time.Until(p.due), time.Millisecond); !p.due.IsZero() && (again == 0 || wait < again) {
 		return wait
@@ -286,7 +279,7 @@ func (e *Engine) begin(key object.Key) *pass {
 		rolloutPolicies: e.policies, requests: it.unheard,
 	}
 	if p.rethink = it.stale || it.round != e.rounds.asked || !it.due.IsZero() && !p.now.Before(it.due); p.rethink {
-		it.demand = e.demandFor(key)
+		p.used = e.usesOf(key)
 	}
 	it.stale, it.busy, it.priority, it.unheard = false, p.rethink, queue.Backlog, nil
 	it.round, e.rounds.complete = e.rounds.asked, false

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"atoll.dev/atoll/internal/binding"
-	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
 )
 
@@ -13,11 +12,12 @@ import (
 func (s *situation) enter(d *decision, evictions map[string]eviction) {
 	next := d.record
 	next.Ledger = s.last.Ledger.Filter(func(ref object.Ref, c *binding.Copy) bool {
-		_, joined := s.fleet.peers[c.Cluster]
+		if _, joined := s.fleet.peers[c.Cluster]; !joined || !c.Watched {
+			return joined
+		}
 		// What was only looked at needs no removal, and enters afresh if it is to be ours.
 		intent := s.listing(ref.Key(), c.Cluster)
-		unwatched := !next.Wants(c.Cluster) || !intent.lists(ref.Key()) || !intent.Handling[ref.Key()].Watch && intent.manifest(ref.Key()) != nil
-		return joined && (!c.Watched || !unwatched)
+		return next.Wants(c.Cluster) && intent.lists(ref.Key()) && (intent.Handling[ref.Key()].Watch || intent.manifest(ref.Key()) == nil)
 	})
 	wanted := next.Wanted()
 	for i, cluster := range wanted {
@@ -31,26 +31,32 @@ func (s *situation) enter(d *decision, evictions map[string]eviction) {
 		next.Ledger = next.Ledger.Enter(manifest.Ref, wanted)
 	}
 
-	for ref, c := range next.Ledger.All() {
+	labels := preserved(evictions)
+	for pair := range binding.Pairs(s.last.Ledger, next.Ledger) {
+		last, c := pair.Before.Copy, pair.After.Copy
+		if c == nil {
+			continue
+		}
+		ref := *pair.After.Object
 		_, targeted := next.Target(c.Cluster)
 		e, evicted := evictions[c.Cluster]
 		intent := s.listing(ref.Key(), c.Cluster)
 		switch {
-		case next.Wants(c.Cluster) && intent.lists(ref.Key()):
+		case (targeted || next.Requires(c.Cluster)) && intent.lists(ref.Key()):
 			c.Orphan = false
-			c.Attached, c.Evicted, c.Policy = !targeted, binding.Eviction{}, cmp.Or(next.Rules.Claim.ID, c.Policy)
+			c.Attached, c.Evicted, c.Policy = !targeted, nil, cmp.Or(next.Rules.Claim.ID, c.Policy)
 		case s.intent.Orphans != nil && s.intent.Orphans(ref):
 			c.Orphan = true
-		case evicted && c.Evicted.Since.IsZero():
-			c.Evicted, c.Unhealthy = binding.Eviction{Since: s.now.UTC().Truncate(time.Second), Application: e.application}, time.Time{}
+		case evicted && c.Evicted == nil:
+			c.Evicted, c.Unhealthy = &binding.Eviction{Since: s.now.UTC().Truncate(time.Second), Application: e.application}, time.Time{}
 		}
-		if last := s.last.Ledger.Find(ref.Key(), c.Cluster); last == nil || last.Watched && !c.Watched {
-			c.Labels, c.Watched, c.Rank = preserved(evictions), intent.Handling[ref.Key()].Watch, s.rank(slot{ref.Key(), c.Cluster})
+		if last == nil || last.Watched && !c.Watched {
+			c.Labels, c.Watched, c.Rank = labels, intent.Handling[ref.Key()].Watch, s.rank(slot{ref.Key(), c.Cluster})
 		}
 		if s.last.Source.UID != next.Source.UID {
-			c.Final = kind.Observation{}
+			c.Final = nil
 		}
-		c.Keep = c.Keep || s.demand.kept[c.Cluster]
+		c.Keep = c.Keep || s.demand.kept.Has(c.Cluster)
 	}
 	s.size(d)
 }

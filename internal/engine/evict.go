@@ -65,7 +65,7 @@ func (s *situation) evictions(d *decision) map[string]eviction {
 		}
 	}
 	for _, c := range s.last.Ledger.All() {
-		if c.Evicted.Application {
+		if c.Evicted != nil && c.Evicted.Application {
 			consider(c.Cluster, eviction{why: "ran it unhealthily", application: true})
 		} else if failover := s.intent.Rules.Failover; failover != nil && failover.Application != nil && !c.Unhealthy.IsZero() {
 			seconds := ptr.Deref(failover.Application.DecisionConditions.TolerationSeconds, int32(defaultToleration/time.Second))
@@ -87,7 +87,7 @@ func (s *situation) evictions(d *decision) map[string]eviction {
 			d.due = earliest(d.due, settled)
 			delete(due, name)
 		} else if err := s.permit(name, &e); err != nil {
-			d.remark(name, Remark{Text: e.why + ", but " + atoll.Stays + ": " + err.Error(), Stuck: true})
+			d.remark(name, Remark{Text: e.why + ", but " + atoll.Stays + ": " + err.Error(), Stuck: true, Stays: true})
 			delete(due, name)
 		} else {
 			due[name] = e
@@ -100,7 +100,7 @@ func (s *situation) evictions(d *decision) map[string]eviction {
 func (s *situation) sitOutDrain(d *decision, why string) {
 	for _, name := range s.fleet.troubled {
 		if s.fleet.peers[name].draining() {
-			d.remark(name, Remark{Text: "is being drained, but " + atoll.Stays + ": " + why})
+			d.remark(name, Remark{Text: "is being drained, but " + atoll.Stays + ": " + why, Stays: true})
 		}
 	}
 }

@@ -44,8 +44,8 @@ func (e *Engine) Explain(key object.Key) (*Account, error) {
 	a, s := &Account{}, &situation{now: time.Now(), rank: func(slot) int32 { return 0 }}
 	e.mu.Lock()
 	if it := e.items[key]; it != nil && it.outcome != nil {
-		a.Outcome, s.last, s.intent, s.demand = it.outcome, it.outcome.Record, it.outcome.Intent, e.demandFor(key)
-		s.room.Near, s.room.Apart = (&pass{Engine: e, key: key}).neighbours(s.intent)
+		a.Outcome, s.last, s.intent, s.demand = it.outcome, it.outcome.Record, it.outcome.Intent, demandOf(e.usesOf(key))
+		s.room.Near, s.room.Apart = e.neighbours(key, s.intent)
 	}
 	a.Paused, s.fleet = e.paused, e.snapshot()
 	e.mu.Unlock()
@@ -73,13 +73,6 @@ func (e *Engine) refOf(source object.Key) object.Ref {
 	return object.Ref{Resource: object.Resource{Group: source.Group, Kind: source.Kind}, Namespace: source.Namespace, Name: source.Name}
 }
 
-// Paused reports whether writes to members are forbidden.
-func (e *Engine) Paused() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.paused
-}
-
 // Waits says what holds up the source as a whole, in phrases.
 func (a *Account) Waits() []string {
 	o := a.Outcome
@@ -103,9 +96,8 @@ type Tailored struct {
 
 // Copies returns what each cluster is sent, in order of object and cluster.
 func (a *Account) Copies() (all []Tailored) {
-	for i := range a.Outcome.Copies {
-		c := &a.Outcome.Copies[i]
-		if template := a.Outcome.Intent.manifest(c.Want.Key()); template != nil && c.Want.Manifest != nil && !c.Want.Rules.Receipt {
+	for c := range a.Outcome.Asked() {
+		if template := a.Outcome.Intent.manifest(c.Want.Key()); template != nil && c.Want.Manifest != nil {
 			all = append(all, Tailored{c.Cluster, template, c.Want.Manifest, overridesOf(c.Want.Manifest)})
 		}
 	}

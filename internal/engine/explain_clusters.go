@@ -32,8 +32,8 @@ func (s *situation) account(a *Account) []ClusterAccount {
 			clusters[missed.Cluster] = &ClusterAccount{Reason: Reason{Field: "placement", Detail: "has not joined"}}
 		}
 	}
-	for i := range a.Outcome.Copies {
-		if c := &a.Outcome.Copies[i]; clusters[c.Cluster] != nil && !c.Want.Rules.Receipt {
+	for c := range a.Outcome.Asked() {
+		if clusters[c.Cluster] != nil {
 			clusters[c.Cluster].note(c, s)
 		}
 	}

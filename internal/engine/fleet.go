@@ -14,6 +14,7 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/engine/occupancy"
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
@@ -142,7 +143,10 @@ func (p peer) connect(before *member.State) {
 // unjoin releases a terminating Cluster once no ledger lists it.
 func (e *Engine) unjoin(ctx context.Context, members Members, name string) {
 	_ = wait.PollUntilContextCancel(ctx, unjoinPoll, false, func(ctx context.Context) (bool, error) {
-		return !e.holds(place{cluster: name}) && members.Release(ctx, name) == nil, nil
+		e.mu.Lock()
+		listed := e.occupancy.Has(name, occupancy.Group{})
+		e.mu.Unlock()
+		return !listed && members.Release(ctx, name) == nil, nil
 	})
 }
 
@@ -151,35 +155,39 @@ func (e *Engine) snapshot() *fleet {
 	if e.fleet != nil {
 		return e.fleet
 	}
-	e.fleet = &fleet{peers: maps.Clone(e.peers)}
-	down, counted := 0, 0
+	f := &fleet{peers: maps.Clone(e.peers), clusters: make([]schedule.Cluster, 0, len(e.peers))}
+	down, reached := 0, 0
 	for _, name := range slices.Sorted(maps.Keys(e.peers)) {
-		state := e.peers[name].state
-		if e.peers[name].reached {
-			if counted++; e.peers[name].notReady() {
+		p := e.peers[name]
+		if p.reached {
+			if reached++; p.notReady() {
 				down++
 			}
 		}
-		if e.peers[name].notReady() || slices.ContainsFunc(state.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) {
-			e.fleet.troubled = append(e.fleet.troubled, name)
+		if p.notReady() || slices.ContainsFunc(p.state.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) {
+			f.troubled = append(f.troubled, name)
 		}
-		if at := e.peers[name].relabelled; at.After(e.fleet.relabelled) {
-			e.fleet.relabelled = at
+		if p.relabelled.After(f.relabelled) {
+			f.relabelled = p.relabelled
 		}
-		spec := &state.Cluster.Spec
-		e.fleet.clusters = append(e.fleet.clusters, schedule.Cluster{
-			Name: name, Labels: state.Cluster.Labels, Provider: spec.Provider, Region: spec.Region, Zones: spec.Zones,
-			Taints: state.Taints, Terminating: e.peers[name].leaving,
-			Serves: func(gvk schema.GroupVersionKind) bool {
-				_, ok := state.APIs.Resource(gvk)
-				return ok
-			},
-		})
+		f.clusters = append(f.clusters, p.cluster())
 	}
-	e.fleet.cutOff = down >= 2 && 2*down > counted
-	if e.cutOff && !e.fleet.cutOff {
+	if f.cutOff = down >= 2 && 2*down > reached; e.cutOff && !f.cutOff {
 		e.reconnected = time.Now()
 	}
-	e.cutOff, e.fleet.reconnected = e.fleet.cutOff, e.reconnected
-	return e.fleet
+	e.fleet, e.cutOff, f.reconnected = f, f.cutOff, e.reconnected
+	return f
+}
+
+// cluster returns the member as the scheduler sees it.
+func (p peer) cluster() schedule.Cluster {
+	c, apis := p.state.Cluster, p.state.APIs
+	return schedule.Cluster{
+		Name: c.Name, Labels: c.Labels, Provider: c.Spec.Provider, Region: c.Spec.Region, Zones: c.Spec.Zones,
+		Taints: p.state.Taints, Terminating: p.leaving,
+		Serves: func(gvk schema.GroupVersionKind) bool {
+			_, ok := apis.Resource(gvk)
+			return ok
+		},
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/internal/binding"
+	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
@@ -33,8 +34,8 @@ type Fork struct {
 	visits       map[object.Key]*visit
 	// failed are the sources whose last pass did.
 	failed map[object.Key]bool
-	// counts remembers the replicas of each manifest, by digest.
-	counts map[string]int32
+	// ideals are by the digest of a manifest.
+	ideals map[string]kind.Observation
 }
 
 // visit is a source that the fork has looked at, as it was and as it would be. Either may be nil.
@@ -47,7 +48,7 @@ type visit struct {
 
 // Fork returns an engine whose sources read the draft. Write the change to that, and then call Settle.
 func (e *Engine) Fork(draft *mirror.Draft) (*Fork, error) {
-	f := &Fork{live: e, members: map[string]*idealMember{}, visits: map[object.Key]*visit{}, failed: map[object.Key]bool{}, counts: map[string]int32{}}
+	f := &Fork{live: e, members: map[string]*idealMember{}, visits: map[object.Key]*visit{}, failed: map[object.Key]bool{}, ideals: map[string]kind.Observation{}}
 	templates, sources, err := e.dialects()
 	if err != nil {
 		return nil, err

@@ -9,15 +9,14 @@ import (
 // copyState gives the fork the live engine's indexes. Records and outcomes never change, and are shared.
 func (f *Fork) copyState() {
 	e, live := f.engine, f.live
-	e.sharing.live = &live.sharing
+	e.claims = live.claims.Fork()
 
 	live.mu.Lock()
 	defer live.mu.Unlock()
 	f.began = time.Now()
 	e.items = cloneEach(live.items, func(it *item) *item { return it.fork(f.began) })
-	e.held = cloneEach(live.held, func(o *occupancy) *occupancy { return &occupancy{copies: o.copies, waiters: maps.Clone(o.waiters)} })
-	e.uses, e.groups = cloneEach(live.uses, maps.Clone), cloneEach(live.groups, maps.Clone)
-	e.hungry, e.unplaced = maps.Clone(live.hungry), maps.Clone(live.unplaced)
+	e.occupancy, e.uses, e.groups = live.occupancy.Clone(), cloneEach(live.uses, maps.Clone), cloneEach(live.groups, maps.Clone)
+	e.turns.hungry = cloneEach(live.turns.hungry, maps.Clone)
 	e.guard.marked, e.guard.allowed = maps.Clone(live.guard.marked), slices.Clone(live.guard.allowed)
 	e.cutOff, e.reconnected, e.policies = live.cutOff, live.reconnected, live.policies
 	for name, p := range live.peers {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/engine/claims"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/override"
 	"atoll.dev/atoll/internal/render"
@@ -81,16 +81,14 @@ func (f *Fork) Effects() []*Effect {
 
 // leavesAnyway reports whether a removal is one that the live engine has decided on, and will make without the change.
 func (v *visit) leavesAnyway(e *Effect, c *CopyEffect) bool {
-	if v.before == nil || c.Action != v1alpha1.ActionRemove && c.Action != v1alpha1.ActionRelease {
+	if c.Action != v1alpha1.ActionRemove && c.Action != v1alpha1.ActionRelease {
 		return false
 	}
-	i, found := slices.BinarySearchFunc(v.before.Copies, c.Cluster, func(was Copy, cluster string) int {
-		return cmp.Or(was.Want.Key().Compare(e.Object), strings.Compare(was.Cluster, cluster))
-	})
-	if !found {
+	before := v.before.find(e.Object, c.Cluster)
+	if before == nil {
 		return false
 	}
-	was := &v.before.Copies[i].Want
+	was := &before.Want
 	moves := was.Hold == holdMoving && !e.Edited && v.after != nil && slices.Equal(v.before.Record.Targets, v.after.Record.Targets)
 	return was.Action.Removes() && (was.Action == deliver.Release) == (c.Action == v1alpha1.ActionRelease) && (was.Hold == "" || moves)
 }
@@ -144,13 +142,14 @@ func (f *Fork) refOf(source object.Key) object.Ref {
 
 func (f *Fork) copyEffect(cluster string, o *plannedOrder) CopyEffect {
 	c := CopyEffect{Cluster: cluster, Action: o.action, Before: o.before, After: o.want.Manifest}
-	c.Replicas = v1alpha1.ReplicaChange{From: f.replicas(c.Before), To: f.replicas(c.After)}
-	if o.report.Phase == deliver.Stuck {
-		c.Waiting = o.report.Message
+	c.Replicas = v1alpha1.ReplicaChange{From: f.ideal(c.Before).Replicas, To: f.ideal(c.After).Replicas}
+	if o.report.Phase != deliver.Stuck {
+		return c
 	}
-	if c.Guarded = strings.HasPrefix(c.Waiting, atoll.Guarded); c.Guarded {
+	c.Waiting = o.report.Message
+	if held := f.visits[o.source].after.find(o.want.Key(), cluster); held != nil && held.Entry.Guarded() && c.Waiting == holdGuarded(held.Entry.Deselected) {
 		// The hold would get another name.
-		c.Waiting, _, _ = strings.Cut(c.Waiting, "; atoll approve")
+		c.Guarded, c.Waiting = true, whyGuarded(held.Entry.Deselected)
 	}
 	return c
 }
@@ -166,9 +165,9 @@ func (v *visit) objects() (keys []object.Key) {
 				keys = append(keys, manifest.Key())
 			}
 		}
-		for i := range outcome.Copies {
-			if want := &outcome.Copies[i].Want; !want.Rules.Receipt && (i == 0 || want.Ref != outcome.Copies[i-1].Want.Ref) {
-				keys = append(keys, want.Key())
+		for c := range outcome.Asked() {
+			if len(keys) == 0 || keys[len(keys)-1] != c.Want.Key() {
+				keys = append(keys, c.Want.Key())
 			}
 		}
 		for key, handling := range outcome.Intent.Handling {
@@ -185,14 +184,16 @@ func (f *Fork) complete(e *Effect, v *visit) {
 	if problem := problemOf(v.after, e.Object); problem != problemOf(v.before, e.Object) {
 		e.Problem = problem
 	}
-	troubles := map[string]string{}
-	for _, c := range copiesOf(v.before, e.Object) {
+	troubles, before, after := map[string]string{}, v.before.copiesOf(e.Object), v.after.copiesOf(e.Object)
+	for i := range before {
+		c := &before[i]
 		if trouble := c.trouble(); trouble != "" {
 			troubles[c.Cluster] = trouble
 		}
 		f.noteOthers(e, c)
 	}
-	for _, c := range copiesOf(v.after, e.Object) {
+	for i := range after {
+		c := &after[i]
 		f.noteOthers(e, c)
 		if trouble := c.trouble(); trouble != "" && trouble != troubles[c.Cluster] {
 			i, found := slices.BinarySearchFunc(e.Copies, c.Cluster, func(c CopyEffect, name string) int { return strings.Compare(c.Cluster, name) })
@@ -215,18 +216,6 @@ func problemOf(o *Outcome, key object.Key) string {
 	return cmp.Or((&Outcome{Fit: o.Fit}).Problem(), o.Message)
 }
 
-// copiesOf returns an outcome's copies of one object.
-func copiesOf(o *Outcome, key object.Key) (copies []*Copy) {
-	if o == nil {
-		return nil
-	}
-	i, _ := slices.BinarySearchFunc(o.Copies, key, func(c Copy, key object.Key) int { return c.Want.Key().Compare(key) })
-	for ; i < len(o.Copies) && o.Copies[i].Want.Key() == key; i++ {
-		copies = append(copies, &o.Copies[i])
-	}
-	return copies
-}
-
 // trouble says why a copy is stuck, or what there is to remark on it.
 func (c *Copy) trouble() string {
 	if c.Phase == deliver.Stuck || c.Behind {
@@ -241,20 +230,14 @@ func (f *Fork) noteOthers(e *Effect, c *Copy) {
 			e.Overrides = append(e.Overrides, policy)
 		}
 	}
-	at := slot{e.Object, c.Cluster}
-	for _, sharing := range []*sharing{&f.live.sharing, &f.engine.sharing} {
-		leader, shared := sharing.otherLeader(at, e.Source.Key())
-		if shared && !slices.ContainsFunc(e.Sharers, func(ref object.Ref) bool { return ref.Key() == leader }) {
+	for _, index := range []*claims.Index{f.live.claims, f.engine.claims} {
+		line := index.Line(e.Object, c.Cluster)
+		if len(line) == 0 {
+			continue
+		}
+		leader := line.First().Source
+		if leader != e.Source.Key() && !slices.ContainsFunc(e.Sharers, func(ref object.Ref) bool { return ref.Key() == leader }) {
 			e.Sharers = append(e.Sharers, f.refOf(leader))
 		}
 	}
-}
-
-func (s *sharing) otherLeader(at slot, source object.Key) (object.Key, bool) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if claims := s.of(at); len(claims) > 0 && claims[0].source != source {
-		return claims[0].source, true
-	}
-	return object.Key{}, false
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/atoll/v1alpha1"
@@ -75,12 +74,12 @@ func (m *idealMember) Forget(key object.Key) {
 
 // Set is called by the source that leads the slot.
 func (m *idealMember) Set(want deliver.Want, past deliver.Past, _ queue.Priority) deliver.Report {
-	key := want.Key()
+	key, source := want.Key(), m.fork.engine.claims.Line(want.Key(), m.live.state.Cluster.Name).First().Source
 	was, seen := m.liveReport(key)
 	if past.UID == plannedUID {
 		past.UID = ""
 	}
-	o := &plannedOrder{want: want, source: m.fork.engine.sharing.of(slot{key, m.live.state.Cluster.Name})[0].source}
+	o := &plannedOrder{want: want, source: source}
 	o.report = m.foresee(&want, &was, seen)
 	if o.action = difference(&want, &was, &seen, past.UID != ""); was.Hold == "" || seen.Phase == deliver.Done {
 		o.before = was.Manifest
@@ -99,7 +98,7 @@ const plannedUID = "planned"
 
 func (m *idealMember) foresee(want, was *deliver.Want, seen deliver.Report) deliver.Report {
 	stuck := func(why string) deliver.Report {
-		seen.Phase, seen.Message = deliver.Stuck, why
+		seen.Phase, seen.Reason, seen.Message = deliver.Stuck, deliver.Other, why
 		return seen
 	}
 	same := sameOrder(want, was)
@@ -115,15 +114,10 @@ func (m *idealMember) foresee(want, was *deliver.Want, seen deliver.Report) deli
 		return deliver.Report{Phase: deliver.Done}
 	case !served && !want.Rules.Receipt:
 		return stuck("does not serve " + want.Kind + " in " + want.APIVersion())
-	case !want.Adopt && seen.Phase == deliver.Stuck && strings.Contains(seen.Message, atoll.Stranger):
+	case !want.Adopt && seen.Phase == deliver.Stuck && seen.Reason == deliver.Stranger:
 		return seen
 	}
-	n := m.fork.replicas(want.Manifest)
-	healthy := kind.Observation{Healthy: true, Serving: true, Replicas: n}
-	if n > 0 {
-		healthy.Status = fmt.Sprintf(`{"replicas":%d,"readyReplicas":%[1]d}`, n)
-	}
-	return deliver.Report{Phase: deliver.Done, UID: cmp.Or(seen.UID, plannedUID), Found: deliver.Exists, Present: true, Seen: healthy}
+	return deliver.Report{Phase: deliver.Done, UID: cmp.Or(seen.UID, plannedUID), Found: deliver.Exists, Present: true, Seen: m.fork.ideal(want.Manifest)}
 }
 
 // sameOrder reports whether two wants ask the same of a member, holds aside.
@@ -142,7 +136,7 @@ func digestOf(m *render.Manifest) string {
 func difference(want, was *deliver.Want, seen *deliver.Report, recorded bool) v1alpha1.Action {
 	pending := was.Hold != "" && seen.Phase != deliver.Done
 	has := recorded || seen.UID != "" || was.Action == deliver.Apply && was.Manifest != nil && !pending
-	adopts := want.Adopt && !was.Adopt && strings.Contains(seen.Message, atoll.Stranger)
+	adopts := want.Adopt && !was.Adopt && seen.Reason == deliver.Stranger
 	unchanged := want.Action == was.Action && digestOf(want.Manifest) == digestOf(was.Manifest) && (!pending || want.Hold != "") && !adopts
 	switch {
 	case unchanged, want.Action == deliver.Observe, want.Action.Removes() && !has:
@@ -161,15 +155,17 @@ func difference(want, was *deliver.Want, seen *deliver.Report, recorded bool) v1
 	return v1alpha1.ActionCreate
 }
 
-// replicas returns the count that a manifest asks for, as its member would report it.
-func (f *Fork) replicas(m *render.Manifest) int32 {
-	if m == nil {
-		return 0
-	}
-	n, known := f.counts[m.Digest]
+// ideal returns what a member says of a manifest, which may be nil, once all is well.
+func (f *Fork) ideal(m *render.Manifest) kind.Observation {
+	seen, known := f.ideals[digestOf(m)]
 	if !known {
-		n = m.Rules.Observe(&object.Object{JSON: m.JSON}).Replicas
-		f.counts[m.Digest] = n
+		if seen = (kind.Observation{Healthy: true, Serving: true}); m != nil {
+			seen.Replicas = m.Rules.Observe(&object.Object{JSON: m.JSON}).Replicas
+		}
+		if seen.Replicas > 0 {
+			seen.Status = fmt.Sprintf(`{"replicas":%d,"readyReplicas":%[1]d}`, seen.Replicas)
+		}
+		f.ideals[digestOf(m)] = seen
 	}
-	return n
+	return seen
 }

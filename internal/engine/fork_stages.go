@@ -37,7 +37,7 @@ func (f *Fork) stage(e *Effect, v *visit) {
 	}
 	revision := f.revisionOf(v)
 	if revision == sameRevision {
-		e.Copies = withoutEarlierChange(e.Copies, copiesOf(v.before, e.Object), v.after.Record)
+		e.Copies = withoutEarlierChange(e.Copies, v.before.copiesOf(e.Object), v.after.Record)
 	}
 	waits := stageWaits(strategy, whose, v.before)
 	for i := range e.Copies {
@@ -146,7 +146,7 @@ func describeStage(strategy *rollout.Strategy, i int) string {
 }
 
 // withoutEarlierChange leaves out what a rollout has yet to do for an earlier change. Neither scaling nor the loss of a cluster waits for that.
-func withoutEarlierChange(effects []CopyEffect, before []*Copy, next *binding.Record) (kept []CopyEffect) {
+func withoutEarlierChange(effects []CopyEffect, before []Copy, next *binding.Record) (kept []CopyEffect) {
 	behind := map[string]bool{}
 	for _, c := range before {
 		behind[c.Cluster] = c.Behind

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/deliver"
@@ -14,16 +13,21 @@ import (
 
 // sightings sums up, for each cluster of the strategy, its copies and those of their dependencies.
 func (p *pass) sightings(copies []Copy) map[string]rollout.Sighting {
-	byCluster := map[string][]Copy{}
-	for _, c := range copies {
-		if !c.Want.Rules.Receipt {
-			byCluster[c.Cluster] = append(byCluster[c.Cluster], c)
+	byCluster, failures := map[string][]Copy{}, map[slot]string{}
+	for i := range copies {
+		c := &copies[i]
+		if c.Want.Rules.Receipt {
+			continue
+		}
+		byCluster[c.Cluster] = append(byCluster[c.Cluster], *c)
+		if t := p.tailored[i]; t != nil && t.failure != "" {
+			failures[slot{c.Want.Key(), c.Cluster}] = t.failure
 		}
 	}
 	seen, needed := map[string]rollout.Sighting{}, p.needed()
 	for _, stage := range p.staging.strategy.Stages {
 		for _, cluster := range stage.Clusters {
-			s := p.sight(cluster, byCluster[cluster])
+			s := p.sight(cluster, byCluster[cluster], failures)
 			for _, n := range needed {
 				n.sight(&s, cluster, p.record.Rollout)
 			}
@@ -33,7 +37,8 @@ func (p *pass) sightings(copies []Copy) map[string]rollout.Sighting {
 	return seen
 }
 
-func (p *pass) sight(cluster string, copies []Copy) rollout.Sighting {
+// sight sums up one cluster. failures say why manifests could not be tailored.
+func (p *pass) sight(cluster string, copies []Copy, failures map[slot]string) rollout.Sighting {
 	if !p.record.Wants(cluster) {
 		return rollout.Sighting{Health: rollout.Failed, Why: "was unhealthy for so long that failover moved it"}
 	}
@@ -44,7 +49,7 @@ func (p *pass) sight(cluster string, copies []Copy) rollout.Sighting {
 	for i := range copies {
 		c := &copies[i]
 		sightDelivery(&s, c, "")
-		if failure := p.tailored[slot{c.Want.Key(), cluster}].failure; failure != "" {
+		if failure := failures[slot{c.Want.Key(), cluster}]; failure != "" {
 			s.Worsen(rollout.Failed, failure)
 		}
 		if p.intent.Judge == nil {
@@ -123,7 +128,7 @@ func (p *pass) needed() (needs []need) {
 				n.others = append(n.others, use)
 			}
 		}
-		slices.SortFunc(n.others, func(a, b *Use) int { return a.Source.Compare(b.Source) })
+		slices.SortFunc(n.others, (*Use).compare)
 		needs = append(needs, n)
 	}
 	return needs
@@ -141,8 +146,8 @@ func (n need) sight(s *rollout.Sighting, cluster string, state *rollout.State) {
 		s.Worsen(rollout.Unknown, "")
 		return
 	}
-	i, delivered := slices.BinarySearchFunc(n.outcome.Copies, cluster, func(c Copy, name string) int { return strings.Compare(c.Cluster, name) })
-	if !delivered {
+	c := n.outcome.find(n.key, cluster)
+	if c == nil {
 		return
 	}
 	s.Unchanged = s.Unchanged && !changes
@@ -152,7 +157,7 @@ func (n need) sight(s *rollout.Sighting, cluster string, state *rollout.State) {
 		}
 	}
 
-	c, theirs := &n.outcome.Copies[i], n.outcome.Record.Rollout
+	theirs := n.outcome.Record.Rollout
 	if theirs == nil || theirs.Revision(c.Revision).Content != pin.content {
 		s.Applied, s.Behind = false, false
 		s.Worsen(rollout.Progressing, n.key.String()+" has yet to follow")

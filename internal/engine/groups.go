@@ -42,9 +42,9 @@ func (e *Engine) indexGroups(source object.Key, last, next *binding.Record) {
 
 // neighbours returns the clusters that every other placed source of the affinity group uses,
 // and those that any of the anti-affinity group does. It needs the engine's lock.
-func (p *pass) neighbours(intent *Intent) (near, apart map[string]bool) {
-	for source, targets := range p.groups[group{p.key.Namespace, intent.Rules.Near, false}] {
-		if source == p.key || len(targets) == 0 {
+func (e *Engine) neighbours(key object.Key, intent *Intent) (near, apart map[string]bool) {
+	for source, targets := range e.groups[group{key.Namespace, intent.Rules.Near, false}] {
+		if source == key || len(targets) == 0 {
 			continue
 		}
 		shared := map[string]bool{}
@@ -55,12 +55,12 @@ func (p *pass) neighbours(intent *Intent) (near, apart map[string]bool) {
 		}
 		near = shared
 	}
-	for source, targets := range p.groups[group{p.key.Namespace, intent.Rules.Apart, true}] {
+	for source, targets := range e.groups[group{key.Namespace, intent.Rules.Apart, true}] {
 		for _, target := range targets {
 			if apart == nil {
 				apart = map[string]bool{}
 			}
-			apart[target.Name] = apart[target.Name] || source != p.key
+			apart[target.Name] = apart[target.Name] || source != key
 		}
 	}
 	return near, apart

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
@@ -40,15 +41,24 @@ func newGuard() guard {
 	return guard{marked: map[object.Key]sets.Set[binding.Deselection]{}, stir: make(chan struct{}, 1)}
 }
 
+// whyGuarded and holdGuarded say why the guard keeps a copy, the second also how to let it go.
+func whyGuarded(mark *binding.Deselection) string {
+	return atoll.Guarded + ", because " + mark.Cause
+}
+
+func holdGuarded(mark *binding.Deselection) string {
+	return whyGuarded(mark) + "; atoll approve " + mark.Hold + " lets it go"
+}
+
 func marksOf(record *binding.Record) (marks sets.Set[binding.Deselection]) {
 	for _, c := range record.Copies() {
-		if c.Deselected.Since.IsZero() {
+		if c.Deselected == nil {
 			continue
 		}
 		if marks == nil {
 			marks = sets.Set[binding.Deselection]{}
 		}
-		marks.Insert(c.Deselected)
+		marks.Insert(*c.Deselected)
 	}
 	return marks
 }
@@ -126,13 +136,13 @@ func (e *Engine) judge(from, now time.Time) {
 	for _, batch := range batches {
 		names[batch] = "hold-" + utilrand.String(5)
 	}
-	e.rule(func(mark binding.Deselection) binding.Deselection {
-		if batch, over := batches[mark.Tenant]; awaits(mark) && over {
-			mark.Hold = names[batch]
-		} else if awaits(mark) {
-			return binding.Deselection{}
+	e.rule(awaits, func(mark binding.Deselection) *binding.Deselection {
+		batch, over := batches[mark.Tenant]
+		if !over {
+			return nil
 		}
-		return mark
+		mark.Hold = names[batch]
+		return &mark
 	})
 	for _, r := range pending {
 		if _, over := batches[r.Tenant]; !over {
@@ -141,15 +151,16 @@ func (e *Engine) judge(from, now time.Time) {
 	}
 }
 
-// rule passes every mark, as last ruled on, through change. It wakes and returns the sources
-// for which that makes a difference, and needs the engine's lock.
-func (e *Engine) rule(change func(binding.Deselection) binding.Deselection) (sources []object.Key) {
+// rule passes the marks that it concerns, as they were last ruled on, through change. It wakes and
+// returns their sources, and needs the engine's lock.
+func (e *Engine) rule(concerns func(binding.Deselection) bool, change func(binding.Deselection) *binding.Deselection) (sources []object.Key) {
 	for key, marks := range e.guard.marked {
 		it, next := e.items[key], rulings{}
 		for mark := range marks {
-			if now := it.rulings.apply(mark); !now.Since.IsZero() && change(now) != now {
+			if now := it.rulings.apply(&mark); now != nil && concerns(*now) {
 				// A pass that is under way may yet store the mark as it was last ruled on.
-				next[mark], next[now] = change(now), change(now)
+				ruled := change(*now)
+				next[mark], next[*now] = ruled, ruled
 			}
 		}
 		if len(next) > 0 {

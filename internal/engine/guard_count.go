@@ -23,10 +23,11 @@ func (e *Engine) eachRemoval(do func(source object.Key, cluster string, r remova
 	for _, source := range slices.SortedFunc(maps.Keys(e.guard.marked), object.Key.Compare) {
 		it := e.items[source]
 		for _, c := range it.record.Copies() {
-			r := removals{it.rulings.apply(c.Deselected), 1}
-			if r.Since.IsZero() {
+			mark := it.rulings.apply(c.Deselected)
+			if mark == nil {
 				continue
 			}
+			r := removals{*mark, 1}
 			for _, need := range c.Needs {
 				if at := (slot{need, c.Cluster}); !seen.Has(at) {
 					if seen.Insert(at); e.follows(at) {

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/object"
@@ -52,12 +53,10 @@ func (e *Engine) Holds() []*Hold {
 // Approve lets the removals of a hold go ahead, and returns once that is stored for every source that can be decided.
 func (e *Engine) Approve(ctx context.Context, hold string) error {
 	e.mu.Lock()
-	sources := e.rule(func(mark binding.Deselection) binding.Deselection {
-		if mark.Hold == hold && hold != "" {
-			return binding.Deselection{}
-		}
-		return mark
-	})
+	sources := e.rule(
+		func(mark binding.Deselection) bool { return mark.Hold == hold && hold != "" },
+		func(binding.Deselection) *binding.Deselection { return nil },
+	)
 	e.mu.Unlock()
 	if len(sources) == 0 {
 		return ErrNoHold
@@ -67,7 +66,7 @@ func (e *Engine) Approve(ctx context.Context, hold string) error {
 		defer e.mu.Unlock()
 		sources = slices.DeleteFunc(sources, func(key object.Key) bool {
 			for mark := range e.guard.marked[key] {
-				if it := e.items[key]; it.rulings.apply(mark) != mark {
+				if it := e.items[key]; !ptr.Equal(it.rulings.apply(&mark), &mark) {
 					return it.failures >= quietFailures
 				}
 			}

@@ -31,9 +31,7 @@ func (e *Engine) Backlog() (waiting, failing int) {
 
 // Lists reports whether any ledger has an object on a cluster.
 func (e *Engine) Lists(cluster string, key object.Key) bool {
-	e.sharing.mu.RLock()
-	defer e.sharing.mu.RUnlock()
-	return len(e.sharing.of(slot{key, cluster})) > 0
+	return len(e.claims.Line(key, cluster)) > 0
 }
 
 // Deliverer returns that of a member, or nil.

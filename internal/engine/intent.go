@@ -32,7 +32,8 @@ type Source interface {
 type Templates interface {
 	Source
 	// Select returns the objects that a dependency selects by label, and wakes owner when they may have changed.
-	Select(owner object.Key, dependency kind.Dependency) []object.Key
+	// They are not complete while their kind cannot be seen.
+	Select(owner object.Key, dependency kind.Dependency) (keys []object.Key, complete bool)
 }
 
 // ErrNotYet is a Source's answer while it cannot see the object. The engine then changes nothing.

@@ -8,7 +8,7 @@ import (
 // anyFinished pins the placement: a finished copy that left the ledger could be made again.
 func (s *situation) anyFinished() bool {
 	for _, c := range s.last.Ledger.All() {
-		if c.Final.Finished && s.last.Source.UID == s.intent.Source.UID {
+		if c.Final != nil && s.last.Source.UID == s.intent.Source.UID {
 			return true
 		}
 	}

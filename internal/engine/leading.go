@@ -83,7 +83,7 @@ func (p *pass) leaders(intent *Intent) (f following) {
 			f.awaited = f.awaited || !asked.Deleted && !asked.Blocked && asked.Strategy == nil && p.rolloutPolicies.For(user, asked.Labels) != nil
 		}
 	}
-	slices.SortFunc(f.leaders, func(a, b *Use) int { return a.Source.Compare(b.Source) })
+	slices.SortFunc(f.leaders, (*Use).compare)
 	return f
 }
 
@@ -130,12 +130,10 @@ func (e *Engine) provider(needed object.Key, clusters ...string) object.Key {
 	if it := e.items[needed]; it != nil && it.record != nil {
 		return needed
 	}
-	e.sharing.mu.RLock()
-	defer e.sharing.mu.RUnlock()
 	for _, cluster := range clusters {
-		for _, c := range e.sharing.of(slot{needed, cluster}) {
-			if namesakes(needed, c.source) {
-				return c.source
+		for c := range e.claims.Line(needed, cluster).All() {
+			if namesakes(needed, c.Source) {
+				return c.Source
 			}
 		}
 	}
@@ -144,7 +142,7 @@ func (e *Engine) provider(needed object.Key, clusters ...string) object.Key {
 
 // dependencies returns all that the source's copies need, with the contents that each has stored.
 func (p *pass) dependencies() (all []rollout.Dependency) {
-	uses := usesOf(p.record)
+	uses := usesBy(p.record)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, key := range slices.SortedFunc(maps.Keys(uses), object.Key.Compare) {

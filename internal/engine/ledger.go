@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/engine/occupancy"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 )
@@ -13,49 +15,56 @@ import (
 // confirm takes what members reported into the ledger, and drops the copies that have left
 // from the outcome too.
 func (p *pass) confirm(outcome *Outcome) {
-	changed, i := false, 0
-	ledger := p.record.Ledger.Filter(func(_ object.Ref, entry *binding.Copy) bool {
-		c := &outcome.Copies[i]
-		i++
-		left := p.hasLeft(c)
-		changed = left || p.note(entry, c) || changed
-		return !left
-	})
-	if !changed {
+	if !p.hasConfirmations(outcome.Copies) {
 		return
 	}
+	all, i, kept := outcome.Copies, -1, 0
 	next := *p.record
-	next.Ledger = ledger
-	before := len(outcome.Copies)
-	outcome.Copies = slices.DeleteFunc(outcome.Copies, func(c Copy) bool { return p.hasLeft(&c) })
-	for i := range outcome.Copies {
-		c := &outcome.Copies[i]
-		c.Entry = ledger.Find(c.Want.Key(), c.Cluster)
-	}
+	next.Ledger = next.Ledger.Filter(func(_ object.Ref, entry *binding.Copy) bool {
+		if i++; p.hasLeft(&all[i]) {
+			return false
+		}
+		p.note(entry, &all[i], p.tailored[i])
+		all[kept], p.tailored[kept] = all[i], p.tailored[i]
+		all[kept].Entry = entry
+		kept++
+		return true
+	})
+	outcome.Copies, p.tailored = slices.Delete(all, kept, len(all)), slices.Delete(p.tailored, kept, len(all))
 	p.advance(&next)
 	switch {
-	case len(outcome.Copies) == before:
+	case kept == len(all):
 	case !next.Deleted:
 		// An eviction, or a wait for it, may have ended.
 		p.Wake(queue.Routine, p.key)
-	case slices.ContainsFunc(outcome.Copies, func(c Copy) bool { return c.Want.Rules.Receipt }):
+	case outcome.hasReceipt():
 		p.queue.Add(queue.Routine, p.key)
 	}
 }
 
+// hasConfirmations tries each report on a scratch entry, since most change nothing and a new ledger is costly.
+func (p *pass) hasConfirmations(copies []Copy) bool {
+	for i := range copies {
+		if scratch := *copies[i].Entry; p.hasLeft(&copies[i]) || p.note(&scratch, &copies[i], p.tailored[i]) {
+			return true
+		}
+	}
+	return false
+}
+
 // note records what a report says of a copy, and reports whether any of it is new.
-func (p *pass) note(entry *binding.Copy, c *Copy) (changed bool) {
+func (p *pass) note(entry *binding.Copy, c *Copy, t *tailored) (changed bool) {
 	if c.UID != "" && c.UID != entry.UID && !entry.Watched {
 		// With the wrong UID on record, a restarted hub would let its own copy go.
 		p.pressing = p.pressing || entry.UID != ""
 		entry.UID, changed = c.UID, true
 	}
-	if c.Present && c.Seen.Finished && !entry.Final.Finished && !entry.Watched {
-		entry.Final, changed, p.pressing = c.Seen, true, true
+	if c.Present && c.Seen.Finished && entry.Final == nil && !entry.Watched {
+		entry.Final, changed, p.pressing = new(c.Seen), true, true
 	}
 	// What the old Pods needed can go once none is left, and no rollout could take the cluster back.
 	replaced := c.Current() && c.Want.Hold == "" && (c.Seen.Healthy && !c.Seen.Mixed || !c.Seen.Serving) && !p.record.Rollout.UnderWay()
-	if t := p.tailored[slot{c.Want.Key(), c.Cluster}]; replaced && !slices.Equal(entry.Needs, t.needs) {
+	if t := cmp.Or(t, untailored); replaced && !t.partial && !slices.Equal(entry.Needs, t.needs) {
 		entry.Needs, changed, p.pressing = t.needs, true, true
 	}
 
@@ -78,28 +87,39 @@ func (p *pass) note(entry *binding.Copy, c *Copy) (changed bool) {
 
 // hasLeft counts a copy that cannot be tidied on an unjoin: it stays on the member as it is.
 func (p *pass) hasLeft(c *Copy) bool {
+	if !c.Want.Action.Removes() {
+		return false
+	}
 	member := p.fleet.peers[c.Cluster]
-	abandoned := c.Phase == deliver.Stuck && member.leaving && !member.purge && !p.halted
-	return c.Want.Action.Removes() && (c.Phase == deliver.Done || abandoned)
+	return c.Phase == deliver.Done || c.Phase == deliver.Stuck && member.leaving && !member.purge && !p.halted
 }
 
 // advance makes next the source's record.
 func (p *pass) advance(next *binding.Record) {
-	if p.record == next {
-		return
+	if p.record != next {
+		p.setRecord(p.key, p.item, next, p.fleet.peers)
 	}
-	p.indexClaims(p.key, p.record, next, p.fleet.peers)
-	p.setRecord(p.key, p.item, next)
 }
 
 // setRecord replaces an item's record in every index, and tells whoever that concerns.
-func (e *Engine) setRecord(key object.Key, it *item, next *binding.Record) {
+func (e *Engine) setRecord(key object.Key, it *item, next *binding.Record, peers map[string]peer) {
+	last := it.record
+	changes := binding.Changes(last, next)
+	e.indexClaims(key, next, changes, peers)
+	before, after := changedUses(last, next, changes)
+
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.count(next, +1)
-	e.count(it.record, -1)
-	e.indexUses(key, it.record, next)
-	e.indexGroups(key, it.record, next)
+	e.queue.Add(queue.Routine, e.occupancy.Update(last, next, changes)...)
+	e.indexUses(key, before, after)
+	e.indexGroups(key, last, next)
 	e.indexMarks(key, it, next)
 	it.record = next
+}
+
+// waitFor reports whether any ledger has a copy of a group on a cluster, and has the source woken when none has.
+func (p *pass) waitFor(cluster string, group occupancy.Group) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.occupancy.Await(cluster, group, p.key)
 }

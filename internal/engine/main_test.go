@@ -41,6 +41,9 @@ type rig struct {
 	policies rollout.Policies
 	// slow names a member that never answers.
 	slow string
+	// selected is what every selector matches, unless the hub is blind to it.
+	selected []object.Key
+	blind    bool
 
 	engine *Engine
 	stop   func()
@@ -166,7 +169,12 @@ func (r *rig) Report(_ context.Context, outcome *Outcome) (time.Duration, error)
 	return 0, nil
 }
 
-func (*rig) Select(object.Key, kind.Dependency) []object.Key { return nil }
+func (r *rig) Select(object.Key, kind.Dependency) ([]object.Key, bool) {
+	if r.blind {
+		return nil, false
+	}
+	return r.selected, true
+}
 
 func (r *rig) Load(context.Context) (records []*binding.Record, err error) {
 	for _, data := range r.records {

@@ -3,12 +3,11 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/policy"
-	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/engine/occupancy"
 )
 
 // Why a move leaves a copy as it is.
@@ -34,12 +33,16 @@ func (s *situation) size(d *decision) {
 	}
 	arrived := s.grown && slices.Equal(next.Targets, s.last.Targets)
 	moving := shifted || kept && !arrived
+	var lacking map[string]bool
+	if moving {
+		lacking = s.reported.lacking()
+	}
 
 	for _, c := range next.Ledger.All() {
 		share, targeted := next.Target(c.Cluster)
 		switch {
 		case !targeted:
-		case moving && (c.UID != "" || !s.lacking[c.Cluster]) && min(c.Replicas, next.Replicas) > share.Replicas:
+		case moving && (c.UID != "" || !lacking[c.Cluster]) && min(c.Replicas, next.Replicas) > share.Replicas:
 			c.Replicas = min(c.Replicas, next.Replicas)
 			d.remark(c.Cluster, Remark{Text: fmt.Sprintf("keeps %d replicas until the other clusters' are healthy", c.Replicas), Stuck: true})
 		default:
@@ -50,13 +53,13 @@ func (s *situation) size(d *decision) {
 
 // lacking returns the clusters that have been seen to have no copy. An empty UID in the ledger
 // does not say that, since UIDs are stored only once every member has settled.
-func lacking(last *Outcome) map[string]bool {
-	if last == nil {
+func (o *Outcome) lacking() map[string]bool {
+	if o == nil {
 		return nil
 	}
 	clusters := map[string]bool{}
-	for i := range last.Copies {
-		if c := &last.Copies[i]; c.Phase >= deliver.Done && c.Found != deliver.Unseen && c.UID == "" {
+	for i := range o.Copies {
+		if c := &o.Copies[i]; c.Phase >= deliver.Done && c.Found != deliver.Unseen && c.UID == "" {
 			clusters[c.Cluster] = true
 		}
 	}
@@ -94,7 +97,7 @@ func (p *pass) progress(copies []Copy) progress {
 		g.applied, g.serving, g.healthy = g.applied && c.Applied(), g.serving && c.Present && c.Seen.Serving, g.healthy && healthy
 		if c.Entry.Replicas > share.Replicas {
 			g.large++
-			largeAreReady = largeAreReady && (healthy || podsOf(c.Report).ReadyReplicas >= share.Replicas)
+			largeAreReady = largeAreReady && (healthy || countPods(&c.Report).Ready >= share.Replicas)
 		} else {
 			g.grown = g.grown && healthy
 		}
@@ -117,17 +120,17 @@ func (p *pass) holdOld(c *Copy, g progress) string {
 	case member.state.Conn == nil:
 		// Its return may undo the move, and that must be decided before anything is deleted.
 		return holdMoving
-	case p.waitFor(place{cluster: c.Cluster, needed: c.Want.Key()}):
+	case p.waitFor(c.Cluster, occupancy.Needing(c.Want.Key())):
 		return holdUsed
 	case c.Entry.Attached:
 		return ""
-	case !p.record.Runs && c.Entry.Policy != "" && p.waitFor(place{cluster: c.Cluster, policy: c.Entry.Policy}):
+	case !p.record.Runs && c.Entry.Policy != "" && p.waitFor(c.Cluster, occupancy.WorkloadsOf(c.Entry.Policy)):
 		return holdSibling
 	}
 
 	_, seen := member.deliverer.Report(c.Want.Key())
-	if !c.Entry.Evicted.Since.IsZero() {
-		mode, grace := Purge(&p.record.Rules, c.Entry.Evicted)
+	if c.Entry.Evicted != nil {
+		mode, grace := p.record.Rules.Purge(c.Entry.Evicted)
 		end := c.Entry.Evicted.Since.Add(grace)
 		switch {
 		case mode == policy.PurgeNever:
@@ -148,25 +151,12 @@ func (p *pass) holdOld(c *Copy, g progress) string {
 
 // purging reports whether an evicted copy must be gone before anything else is written.
 func (p *pass) purging(copies []Copy) bool {
-	return slices.ContainsFunc(copies, func(c Copy) bool {
-		mode, _ := Purge(&p.record.Rules, c.Entry.Evicted)
-		return c.Want.Action.Removes() && !c.Entry.Evicted.Since.IsZero() && mode == policy.PurgeDirectly
-	})
-}
-
-const defaultGrace = 10 * time.Minute
-
-// Purge returns how an evicted copy is to go, and for how long it is kept even if unhealthy.
-func Purge(rules *binding.Rules, e binding.Eviction) (policy.PurgeMode, time.Duration) {
-	switch failover := rules.Failover; {
-	case failover == nil:
-	case e.Application && failover.Application != nil:
-		if seconds := failover.Application.GracePeriodSeconds; seconds != nil {
-			return failover.Application.PurgeMode, time.Duration(*seconds) * time.Second
+	for i := range copies {
+		if c := &copies[i]; c.Want.Action.Removes() && c.Entry.Evicted != nil {
+			if mode, _ := p.record.Rules.Purge(c.Entry.Evicted); mode == policy.PurgeDirectly {
+				return true
+			}
 		}
-		return failover.Application.PurgeMode, defaultGrace
-	case !e.Application && failover.Cluster != nil:
-		return failover.Cluster.PurgeMode, defaultGrace
 	}
-	return policy.PurgeGracefully, defaultGrace
+	return false
 }

@@ -30,7 +30,10 @@ type Use struct {
 	lead *lead
 }
 
-func usesOf(record *binding.Record) map[object.Key]*Use {
+func (u *Use) compare(other *Use) int { return u.Source.Compare(other.Source) }
+
+// usesBy returns those of a record, which may be nil, by the object that is used.
+func usesBy(record *binding.Record) map[object.Key]*Use {
 	if record == nil {
 		return nil
 	}
@@ -55,9 +58,18 @@ func usesOf(record *binding.Record) map[object.Key]*Use {
 	return uses
 }
 
+// changedUses returns the uses by two records, or nothing if the changes between them bear on none.
+func changedUses(last, next *binding.Record, changes []binding.Pair) (before, after map[object.Key]*Use) {
+	if binding.SameDecision(last, next) && !slices.ContainsFunc(changes, func(p binding.Pair) bool {
+		return p.Before.Copy == nil || p.After.Copy == nil || !slices.Equal(p.Before.Needs, p.After.Needs)
+	}) {
+		return nil, nil
+	}
+	return usesBy(last), usesBy(next)
+}
+
 // indexUses wakes the objects of which a source now asks something else. It needs the engine's lock.
-func (e *Engine) indexUses(source object.Key, last, next *binding.Record) {
-	before, after := usesOf(last), usesOf(next)
+func (e *Engine) indexUses(source object.Key, before, after map[object.Key]*Use) {
 	for key := range before {
 		if after[key] == nil {
 			if delete(e.uses[key], source); len(e.uses[key]) == 0 {
@@ -93,43 +105,48 @@ type demand struct {
 	uses []*Use
 	// required are the clusters that it must follow to, and kept those on which a workload that is left running needs it.
 	required []string
-	kept     map[string]bool
+	kept     sets.Set[string]
 	adopt    bool
 	preserve bool
 }
 
-// demandFor needs the engine's lock.
-func (e *Engine) demandFor(key object.Key) (d demand) {
-	if len(e.uses[key]) == 0 {
+// usesOf returns those that others make of an object, in no order. It needs the engine's lock.
+func (e *Engine) usesOf(key object.Key) []*Use {
+	return slices.Collect(maps.Values(e.uses[key]))
+}
+
+// demandOf sorts and keeps uses.
+func demandOf(uses []*Use) (d demand) {
+	if len(uses) == 0 {
 		return d
 	}
-	d.uses = slices.SortedFunc(maps.Values(e.uses[key]), func(a, b *Use) int { return a.Source.Compare(b.Source) })
-	d.kept = map[string]bool{}
+	slices.SortFunc(uses, (*Use).compare)
+	d.uses, d.kept = uses, sets.Set[string]{}
 	required := sets.Set[string]{}
-	for _, use := range d.uses {
-		for _, cluster := range use.Clusters {
-			d.kept[cluster] = d.kept[cluster] || use.left && use.Propagate
+	for _, use := range uses {
+		if !use.Propagate {
+			continue
 		}
-		if use.Propagate {
-			required.Insert(use.Clusters...)
-			d.adopt, d.preserve = d.adopt || use.adopt, d.preserve || use.preserve
+		required.Insert(use.Clusters...)
+		if d.adopt, d.preserve = d.adopt || use.adopt, d.preserve || use.preserve; use.left {
+			d.kept.Insert(use.Clusters...)
 		}
 	}
 	d.required = sets.List(required)
 	return d
 }
 
-// needsOf returns the keys of what a manifest refers to, in order.
-func (p *pass) needsOf(manifest *render.Manifest) []object.Key {
-	var keys []object.Key
+// needsOf returns the keys of what a manifest refers to, in order. partial says that there may be more.
+func (p *pass) needsOf(manifest *render.Manifest) (keys []object.Key, partial bool) {
 	for _, need := range manifest.Needs {
 		if need.Selector == nil {
 			keys = append(keys, object.Key{Group: need.Group, Kind: need.Kind, Namespace: need.Namespace, Name: need.Name})
-		} else {
-			keys = append(keys, p.templates.Select(p.key, need)...)
+			continue
 		}
+		selected, complete := p.templates.Select(p.key, need)
+		keys, partial = append(keys, selected...), partial || !complete
 	}
-	return union(nil, slices.DeleteFunc(keys, func(key object.Key) bool { return key == manifest.Key() }))
+	return union(nil, slices.DeleteFunc(keys, func(key object.Key) bool { return key == manifest.Key() })), partial
 }
 
 func union(a, b []object.Key) []object.Key {
@@ -161,7 +178,9 @@ func (p *pass) awaitsNeeds(c *Copy) bool {
 			it = p.items[p.provider(key, c.Cluster)]
 		}
 		if it != nil && it.delays(key, c.Cluster, leaving) {
-			it.waiters = append(it.waiters, p.key)
+			if n := len(it.waiters); n == 0 || it.waiters[n-1] != p.key {
+				it.waiters = append(it.waiters, p.key)
+			}
 			return true
 		}
 	}
@@ -182,7 +201,6 @@ func (it *item) delays(key object.Key, cluster string, forKeeping bool) bool {
 	case it.stale || it.busy:
 		return true
 	}
-	return entry != nil && it.outcome != nil && slices.ContainsFunc(it.outcome.Copies, func(c Copy) bool {
-		return c.Cluster == cluster && c.Phase < deliver.Done
-	})
+	c := it.outcome.find(key, cluster)
+	return entry != nil && c != nil && c.Phase < deliver.Done
 }

@@ -3,11 +3,13 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -40,8 +42,8 @@ type Fit struct {
 // Remark is what the engine has to say about a copy.
 type Remark struct {
 	Text string
-	// Stuck tells a problem from a warning.
-	Stuck bool
+	// Stuck tells a problem from a warning. Stays says that an eviction cannot move the copy.
+	Stuck, Stays bool
 }
 
 // Note is something to say about a cluster.
@@ -56,14 +58,14 @@ type Copy struct {
 	Want    deliver.Want
 	deliver.Report
 	Remark Remark
-	// Away says that the member cannot be reached.
-	Away bool
 	// Revision is the one that a rollout keeps the cluster at. Behind says that the copy therefore
 	// differs from what the source asks for now; it has no manifest if that revision lacks the object.
 	Revision string
 	Behind   bool
 	// ahead says that the member has what the source asks for now, although the copy is Behind.
 	ahead bool
+	// Away says that the member cannot be reached.
+	Away bool
 }
 
 // Applied reports whether the cluster holds the manifest that it should, which a rollout may keep an old one.
@@ -79,6 +81,25 @@ func (c *Copy) Current() bool {
 // Healthy reports whether the copy is current and all that its spec asks for.
 func (c *Copy) Healthy() bool {
 	return c.Current() && c.Seen.Healthy
+}
+
+// find returns a copy, or nil. The outcome may be nil too.
+func (o *Outcome) find(key object.Key, cluster string) *Copy {
+	copies := o.copiesOf(key)
+	if i, found := sort.Find(len(copies), func(i int) int { return strings.Compare(cluster, copies[i].Cluster) }); found {
+		return &copies[i]
+	}
+	return nil
+}
+
+// copiesOf returns those of one object, in order of cluster. The outcome may be nil.
+func (o *Outcome) copiesOf(key object.Key) []Copy {
+	if o == nil {
+		return nil
+	}
+	order := func(i int) int { return o.Copies[i].Want.Key().Compare(key) }
+	from := sort.Search(len(o.Copies), func(i int) bool { return order(i) >= 0 })
+	return o.Copies[from:sort.Search(len(o.Copies), func(i int) bool { return order(i) > 0 })]
 }
 
 // Healthy reports whether every copy is.
@@ -118,7 +139,8 @@ func clauses(parts ...string) string {
 
 func (o *Outcome) notes(phase deliver.Phase) []Note {
 	var notes []Note
-	for _, c := range o.Copies {
+	for i := range o.Copies {
+		c := &o.Copies[i]
 		// The rollout speaks for the copies that it holds back.
 		if c.Phase == phase && c.Message != "" && (!c.Behind || phase != deliver.Done) {
 			notes = append(notes, Note{c.Cluster, c.Message})

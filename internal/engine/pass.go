@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"reflect"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -32,8 +33,10 @@ type pass struct {
 	before *binding.Record
 	// pressing says that a confirmation must be stored without waiting for the others.
 	pressing bool
-	// offered is the room that this pass decided on.
-	offered offer
+	// used are the uses that others make of the source, if the pass rethinks.
+	used []*Use
+	// newsPause is how long news from members is to gather before the next pass.
+	newsPause time.Duration
 	// ruled and halted are the guard's rulings and the engine's pause, as the pass found them.
 	ruled  rulings
 	halted bool
@@ -46,6 +49,7 @@ type pass struct {
 
 func (p *pass) run(ctx context.Context) (time.Duration, error) {
 	if p.rethink {
+		p.demand = demandOf(p.used)
 		intent, err := p.source.Intent(ctx, p.key, p.record, len(p.demand.required) > 0)
 		if err != nil || intent == nil {
 			return 0, err
@@ -80,7 +84,7 @@ func (p *pass) run(ctx context.Context) (time.Duration, error) {
 	settled := !outcome.Has(deliver.Working) && !outcome.Has(deliver.Unknown)
 	if state := p.record.Rollout; state.UnderWay() && !p.record.Deleted {
 		// Clusters that take turns settle one at a time.
-		settled = settled && !state.HasQueue() && !reflect.DeepEqual(p.record.Ledger, p.stored.Ledger)
+		settled = settled && !state.HasQueue() && !p.record.Ledger.Equal(p.stored.Ledger)
 	}
 	if p.record != p.stored && (settled || p.pressing && !p.record.Deleted) {
 		if err := p.store(ctx, p.record); err != nil {
@@ -103,8 +107,8 @@ func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
 	p.due = time.Time{}
 	s := situation{
 		last: p.record, intent: intent, staging: staging, fleet: p.fleet, now: p.now,
-		rank:   func(at slot) int32 { return p.sharing.nextRank(at, p.key) },
-		demand: p.demand, rebalance: p.asked, statuses: p.statuses, lacking: lacking(p.outcome), grown: p.grown && intent == p.intent,
+		rank:   func(at slot) int32 { return p.claims.Line(at.object, at.cluster).NextRank(p.key) },
+		demand: p.demand, rebalance: p.asked, statuses: p.statuses, reported: p.outcome, grown: p.grown && intent == p.intent,
 		guarded: p.options.RemovalThreshold > 0, rulings: p.ruled, looked: p.looked, edited: p.intent == nil || p.intent.Generation != intent.Generation,
 	}
 	if s.room, err = p.room(intent); err != nil {
@@ -116,11 +120,18 @@ func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
 	}
 
 	d := s.decide()
+	// What is unchanged is shared with the last record, which also spares DeepEqual a look at each cluster.
 	next := d.record
+	if slices.Equal(next.Targets, s.last.Targets) {
+		next.Targets = s.last.Targets
+	}
 	if !reflect.DeepEqual(next.Decision, s.last.Decision) {
 		next.Generation, next.Decided = s.last.Generation+1, stamp
 	}
-	tailored := p.tailor(next, intent, staging)
+	tailored := p.tailor(s.last, next, intent, staging)
+	if next.Ledger.Equal(s.last.Ledger) {
+		next.Ledger = s.last.Ledger
+	}
 	if reflect.DeepEqual(next, s.last) {
 		next = s.last
 	}
@@ -134,11 +145,6 @@ func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
 	}
 	p.intent, p.Fit, p.remarks, p.tailored, p.due = intent, d.Fit, d.remarks, tailored, earliest(p.due, d.due)
 	p.looked, p.staging = p.now, staging
-	p.mu.Lock()
-	if delete(p.unplaced, p.key); takesRoom(intent) && d.Reason != "" {
-		p.unplaced[p.key] = p.offered
-	}
-	p.mu.Unlock()
 	p.advance(next)
 	p.reserve(p.intent)
 	return nil
@@ -158,9 +164,9 @@ func mustStore(stored, current, next *binding.Record, intent *Intent) bool {
 		return true
 	case intent.Deleted && !intent.Gone:
 		// The source's own deletion timestamp is the decision.
-		return !reflect.DeepEqual(stored.Rules, next.Rules) || !reflect.DeepEqual(current.Ledger, next.Ledger)
+		return !reflect.DeepEqual(stored.Rules, next.Rules) || !current.Ledger.Equal(next.Ledger)
 	}
-	return !reflect.DeepEqual(stored.Decision, next.Decision) || !reflect.DeepEqual(current.Ledger, next.Ledger)
+	return !reflect.DeepEqual(stored.Decision, next.Decision) || !current.Ledger.Equal(next.Ledger)
 }
 
 func (p *pass) store(ctx context.Context, record *binding.Record) error {

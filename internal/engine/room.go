@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,18 +11,8 @@ import (
 	"atoll.dev/atoll/internal/schedule"
 )
 
-const (
-	// unschedulableFor is how long replicas may wait for a node before they move.
-	unschedulableFor = 5 * time.Minute
-	// capacityPatience is how long decisions wait for a member that has just connected to list its nodes.
-	capacityPatience = 10 * time.Second
-)
-
-// restorePatience is how long after a start decisions wait for the stored ones to reserve their room again.
-const restorePatience = 30 * time.Second
-
-// errNotItsTurn is no fault of the source's, so the source keeps its rank.
-var errNotItsTurn = fmt.Errorf("waiting for its turn at the members' room: %w", ErrNotYet)
+// unschedulableFor is how long replicas may wait for a node before they move.
+const unschedulableFor = 5 * time.Minute
 
 // competes reports whether a decision depends on others', so that only one such is made at a time.
 func competes(intent *Intent) bool {
@@ -35,32 +24,23 @@ func takesRoom(intent *Intent) bool {
 }
 
 // room returns the part of a request that comes from members' nodes and other sources' decisions.
-// It returns ErrNotYet if deciding now would be unfair to a member or to a more urgent source.
 func (p *pass) room(intent *Intent) (request schedule.Request, err error) {
 	if p.intent == nil {
 		p.reserve(intent)
 	}
-	if takesRoom(intent) {
-		p.wakeBetters(intent.Rules.Priority)
-	}
 	p.mu.Lock()
-	delete(p.unreserved, p.key)
-	restoring := len(p.unreserved) > 0 && p.now.Sub(p.started) < restorePatience
-	request.Near, request.Apart = p.neighbours(intent)
-	outranked := takesRoom(intent) && p.outranked(intent.Rules.Priority)
+	p.turns.restoring.Delete(p.key)
+	request.Near, request.Apart = p.neighbours(p.key, intent)
 	p.mu.Unlock()
 	if !takesRoom(intent) {
 		return request, nil
 	}
-	if restoring || outranked || slices.ContainsFunc(p.fleet.clusters, func(c schedule.Cluster) bool {
-		member := p.fleet.peers[c.Name]
-		return p.now.Sub(member.connected) < capacityPatience && !member.notReady() && member.state.Capacity.Awaited()
-	}) {
-		return request, errNotItsTurn
+	if err := p.awaitTurn(intent.Rules.Priority); err != nil {
+		return request, err
 	}
 
 	workload := &intent.Workload
-	p.offered = offer{intent.Rules.Priority, workload.Requirements, p.fleet.free(workload.Requirements)}
+	p.offered = p.fleet.offer(workload.Requirements)
 	request.Free = func(cluster string) int32 { return p.fleet.peers[cluster].state.Capacity.Free(workload.Requirements) }
 	if p.record != nil && workload.Pods != nil {
 		request.Stuck = p.unschedulable(workload.Pods)
@@ -79,8 +59,8 @@ func (p *pass) unschedulable(pods labels.Selector) map[string]int32 {
 		n, next := member.state.Capacity.Unschedulable(p.key.Namespace, pods, p.now.Add(-unschedulableFor))
 		if n > 0 {
 			// Pods beyond the share have been given to other clusters already.
-			pods, _ := p.reported(target.Name)
-			surplus := max(pods, p.record.Ledger.Find(p.key, target.Name).Replicas) - target.Replicas
+			_, report := member.deliverer.Report(p.key)
+			surplus := max(countPods(&report).made(), p.record.Ledger.Find(p.key, target.Name).Replicas) - target.Replicas
 			stuck[target.Name] = min(max(n-surplus, 0), target.Replicas)
 		}
 		if !next.IsZero() {
@@ -90,47 +70,54 @@ func (p *pass) unschedulable(pods labels.Selector) map[string]int32 {
 	return stuck
 }
 
-// reported returns the Pods that a member has made for the workload, as its status counts them,
-// and whether it has made all that it will.
-func (p *pass) reported(cluster string) (pods int32, all bool) {
-	_, report := p.fleet.peers[cluster].deliverer.Report(p.key)
-	status := podsOf(report)
-	return max(status.Replicas, status.Active), report.Seen.Healthy && report.Phase == deliver.Done && p.record == p.before
-}
-
-// podCounts are the counts in a copy's status, by their usual names.
-type podCounts struct {
-	Replicas      int32 `json:"replicas"`
-	ReadyReplicas int32 `json:"readyReplicas"`
-	Active        int32 `json:"active"`
-}
-
-func podsOf(report deliver.Report) (counts podCounts) {
-	if !report.Present || object.Unmarshal([]byte(report.Seen.Status), &counts) != nil {
-		return podCounts{}
-	}
-	return counts
-}
-
 // reserve holds room on each member for the replicas that it has yet to make.
 func (p *pass) reserve(intent *Intent) {
 	var reserved []string
 	if p.record != nil && takesRoom(intent) {
 		for _, target := range p.record.Targets {
-			member, joined := p.fleet.peers[target.Name]
-			if !joined {
-				continue
-			}
-			if pods, all := p.reported(target.Name); !all && pods < target.Replicas {
-				member.state.Capacity.Reserve(p.key, intent.Workload.Requirements, target.Replicas-pods)
+			if unmade := p.unmade(target); unmade > 0 {
+				p.fleet.peers[target.Name].state.Capacity.Reserve(p.key, intent.Workload.Requirements, unmade)
 				reserved = append(reserved, target.Name)
 			}
 		}
 	}
 	for _, cluster := range p.reserved {
-		if member, joined := p.fleet.peers[cluster]; joined && !slices.Contains(reserved, cluster) {
+		_, still := slices.BinarySearch(reserved, cluster)
+		if member, joined := p.fleet.peers[cluster]; joined && !still {
 			member.state.Capacity.Reserve(p.key, nil, 0)
 		}
 	}
 	p.reserved = reserved
+}
+
+// unmade counts the Pods of its share that a member has yet to make.
+func (p *pass) unmade(target schedule.Target) int32 {
+	member, joined := p.fleet.peers[target.Name]
+	if !joined {
+		return 0
+	}
+	_, report := member.deliverer.Report(p.key)
+	if report.Phase == deliver.Done && report.Seen.Healthy && p.record == p.before {
+		// It has all that it will make, whatever its status calls them.
+		return 0
+	}
+	return target.Replicas - countPods(&report).made()
+}
+
+// podCounts are the counts in a copy's status, by their usual names.
+type podCounts struct {
+	Replicas int32 `json:"replicas"`
+	Ready    int32 `json:"readyReplicas"`
+	// Active is a Job's name for Replicas.
+	Active int32 `json:"active"`
+}
+
+func (c podCounts) made() int32 { return max(c.Replicas, c.Active) }
+
+// countPods returns zeros for a copy that is absent, or whose status has no such counts.
+func countPods(report *deliver.Report) (counts podCounts) {
+	if !report.Present || object.Unmarshal([]byte(report.Seen.Status), &counts) != nil {
+		return podCounts{}
+	}
+	return counts
 }

@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/engine/claims"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/render"
@@ -49,12 +49,12 @@ type sharer struct {
 
 func (s *sharer) enter(digest string, step int) {
 	if s.record == nil {
-		rank := s.sharing.nextRank(slot{cart.Key(), "a"}, s.key)
+		rank := s.claims.Line(cart.Key(), "a").NextRank(s.key)
 		s.record, s.since = &binding.Record{
 			Source: binding.Source{Ref: object.Ref{Name: s.key.Name}},
 			Ledger: binding.Ledger{{Object: cart, Copies: []binding.Copy{{Cluster: "a", Rank: rank}}}},
 		}, step
-		s.indexClaims(s.key, nil, s.record, s.fleet.peers)
+		s.indexClaims(s.key, s.record, binding.Changes(nil, s.record), s.fleet.peers)
 	}
 	s.want = deliver.Want{Ref: cart, Manifest: &render.Manifest{Ref: cart, Digest: digest}}
 }
@@ -62,7 +62,7 @@ func (s *sharer) enter(digest string, step int) {
 func (s *sharer) dispatchOne() deliver.Report {
 	report := s.order(&Copy{Cluster: "a", Entry: s.record.Ledger.Find(cart.Key(), "a"), Want: s.want}, deliver.Past{})
 	if s.want.Action.Removes() && report.Phase == deliver.Done {
-		s.indexClaims(s.key, s.record, nil, s.fleet.peers)
+		s.indexClaims(s.key, nil, binding.Changes(s.record, nil), s.fleet.peers)
 		s.record = nil
 	}
 	return report
@@ -74,7 +74,7 @@ func TestSourcesShareAnObject(t *testing.T) {
 	wakes := queue.New()
 	rapid.Check(t, func(t *rapid.T) {
 		book := &orderBook{}
-		e := &Engine{queue: wakes, sharing: sharing{claims: map[slot][]claim{}}}
+		e := &Engine{queue: wakes, claims: &claims.Index{}}
 		var sharers []*sharer
 		for i := range 4 {
 			sharers = append(sharers, &sharer{pass: pass{
@@ -119,7 +119,7 @@ func TestSourcesShareAnObject(t *testing.T) {
 func TestSharersWakeOnlyThoseConcerned(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const count = 100
-		e := &Engine{queue: queue.New(), sharing: sharing{claims: map[slot][]claim{}}}
+		e := &Engine{queue: queue.New(), claims: &claims.Index{}}
 		members := &fleet{peers: map[string]peer{"a": {deliverer: &orderBook{}}}}
 		sharers, reports, passes := map[string]*sharer{}, map[string]deliver.Report{}, 0
 		ctx, stop := context.WithCancel(t.Context())
@@ -162,7 +162,7 @@ func TestAFollowerIsNotToldThatItsWayIsKept(t *testing.T) {
 	plain := deliver.Want{Ref: cart, Manifest: &render.Manifest{Ref: cart, Digest: "x"}}
 	seeding, adopting := plain, plain
 	seeding.Method, adopting.Adopt = &deliver.Method{CreateOnly: true}, true
-	done, stranger := deliver.Report{Phase: deliver.Done}, deliver.Report{Phase: deliver.Stuck, Message: "it " + atoll.Stranger}
+	done, stranger := deliver.Report{Phase: deliver.Done}, deliver.Report{Phase: deliver.Stuck, Reason: deliver.Stranger}
 	for name, c := range map[string]struct {
 		given, want deliver.Want
 		report      deliver.Report
@@ -173,7 +173,7 @@ func TestAFollowerIsNotToldThatItsWayIsKept(t *testing.T) {
 		"the leader leaves a stranger": {plain, adopting, stranger, true},
 		"there is nothing to adopt":    {plain, adopting, done, false},
 	} {
-		if got := follow(claim{}, c.want, object.Key{}, c.given, c.report); strings.HasPrefix(got.Message, atoll.Clash) != c.clash {
+		if got := follow(claims.Claim{}, c.want, object.Key{}, c.given, c.report); (got.Reason == deliver.Clash) != c.clash {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -183,8 +183,8 @@ func TestAFollowerIsNotToldThatItsWayIsKept(t *testing.T) {
 func TestSharersThatLeaveTogetherSpareAnOccupiedNamespace(t *testing.T) {
 	shop := object.Ref{Resource: object.Resource{Version: "v1", Kind: "Namespace"}, Name: cart.Namespace}
 	book := &orderBook{}
-	e := &Engine{queue: queue.New(), sharing: sharing{claims: map[slot][]claim{}}, held: map[place]*occupancy{}}
-	e.count(&binding.Record{Ledger: binding.Ledger{}.Enter(cart, []string{"a"})}, +1)
+	e := idleEngine(t)
+	putCopy(e, cart.Name, true, binding.Copy{})
 
 	var passes []*pass
 	for _, name := range []string{"one", "two"} {
@@ -192,7 +192,7 @@ func TestSharersThatLeaveTogetherSpareAnOccupiedNamespace(t *testing.T) {
 			Source: binding.Source{Ref: object.Ref{Name: name}}, Decision: binding.Decision{Deleted: true},
 			Ledger: binding.Ledger{}.Enter(shop, []string{"a"}),
 		}
-		e.indexClaims(record.Source.Key(), nil, record, nil)
+		e.indexClaims(record.Source.Key(), record, binding.Changes(nil, record), nil)
 		passes = append(passes, &pass{
 			Engine: e, item: &item{record: record, intent: &Intent{Deleted: true}}, key: record.Source.Key(),
 			fleet: &fleet{peers: map[string]peer{"a": {deliverer: book}}},
@@ -201,7 +201,7 @@ func TestSharersThatLeaveTogetherSpareAnOccupiedNamespace(t *testing.T) {
 	var copies []Copy
 	for _, p := range passes {
 		entry := p.record.Ledger.Find(shop.Key(), "a")
-		copies = append(copies, Copy{Cluster: "a", Entry: entry, Want: p.want(shop, entry)})
+		copies = append(copies, Copy{Cluster: "a", Entry: entry, Want: p.want(shop, entry, nil)})
 	}
 	for i, p := range passes {
 		p.order(&copies[i], deliver.Past{})

@@ -52,8 +52,3 @@ func (s *stage) note(c *Copy) {
 		s.present = c
 	}
 }
-
-// outlives reports whether a receipt's cluster has other copies of the source's that have yet to leave.
-func outlives(receipt *Copy, copies []Copy) bool {
-	return slices.ContainsFunc(copies, func(c Copy) bool { return c.Cluster == receipt.Cluster && !c.Want.Rules.Receipt })
-}

@@ -8,10 +8,11 @@ import (
 	"atoll.dev/atoll/internal/queue"
 )
 
-// Waking every source takes time, and members come in bursts. After one round, the next waits for a while that grows with the sources.
+// Waking every source takes time, and members come in bursts. After one round, the next waits for
+// roundPause for each source and each copy, which is a few times what deciding on them takes.
 const (
 	roundPause        = 10 * time.Microsecond
-	longestRoundPause = 250 * time.Millisecond
+	longestRoundPause = time.Second
 )
 
 // rounds paces the waking of every source. The engine's lock covers it.
@@ -47,5 +48,6 @@ func (e *Engine) wakeAll() {
 
 func (e *Engine) round() {
 	e.wake(queue.Backlog, slices.Collect(maps.Keys(e.items))...)
-	e.rounds.complete, e.rounds.next = true, time.Now().Add(min(time.Duration(len(e.items))*roundPause, longestRoundPause))
+	pause := time.Duration(len(e.items)+e.occupancy.Total()) * roundPause
+	e.rounds.complete, e.rounds.next = true, time.Now().Add(min(pause, longestRoundPause))
 }
