@@ -83,7 +83,7 @@ func (e *entry) bindingStatus() api.Status {
 		Type: api.ConditionFullyApplied, Status: metav1.ConditionTrue, Reason: api.ReasonFullyAppliedSuccess, Message: "Every copy is applied.",
 		ObservedGeneration: e.Record.Generation, LastTransitionTime: metav1.NewTime(e.since),
 	}
-	if !fullyApplied(e.Outcome) {
+	if !e.applied {
 		applied.Status, applied.Reason, applied.Message = metav1.ConditionFalse, api.ReasonFullyAppliedFailed, cmp.Or(e.Problem(), e.progress())
 	}
 
@@ -91,6 +91,7 @@ func (e *entry) bindingStatus() api.Status {
 		SchedulerObservedGeneration: e.Record.Generation, SchedulerObservingAffinityName: e.Record.Affinity,
 		LastScheduledTime: &decided, Conditions: []metav1.Condition{scheduled, applied},
 	}
+	status.AggregatedStatus = slices.Grow(status.AggregatedStatus, len(e.Copies))
 	for i := range e.Copies {
 		c := &e.Copies[i]
 		status.AggregatedStatus = append(status.AggregatedStatus, api.AggregatedStatusItem{

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/object"
 )
@@ -30,7 +28,7 @@ type Board struct {
 	mu      sync.RWMutex
 	entries map[object.Key]*entry
 	// named finds entries by the name of their binding or of their Works.
-	named   map[string]sets.Set[object.Key]
+	named   map[string][]object.Key
 	version uint64
 	// journal has every change after horizon.
 	journal []change
@@ -44,8 +42,9 @@ type Board struct {
 type entry struct {
 	*engine.Outcome
 	version uint64
-	// since is when the outcome last became, or ceased to be, fully applied.
-	since time.Time
+	// applied says that every copy is, and since is when that last became or ceased to be so.
+	applied bool
+	since   time.Time
 }
 
 type change struct {
@@ -55,29 +54,45 @@ type change struct {
 
 // NewBoard returns an empty Board.
 func NewBoard() *Board {
-	start := uint64(time.Now().UnixMicro()) //nolint:gosec // After 1970.
-	return &Board{
-		entries: map[object.Key]*entry{}, named: map[string]sets.Set[object.Key]{},
-		version: start, horizon: start, moved: make(chan struct{}),
-	}
+	b := &Board{moved: make(chan struct{})}
+	b.Reset()
+	return b
+}
+
+// Reset forgets every outcome, as a restart would, and tells all watches to list again.
+func (b *Board) Reset() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.entries, b.named = map[object.Key]*entry{}, map[string][]object.Key{}
+	b.version = max(b.version+2, uint64(time.Now().UnixMicro())) //nolint:gosec // After 1970.
+	b.journal, b.horizon, b.weight = nil, b.version, 0
+	b.announce()
+}
+
+func (b *Board) announce() {
+	close(b.moved)
+	b.moved = make(chan struct{})
 }
 
 // Publish takes a source's new outcome, or nil when it has none any more.
 func (b *Board) Publish(source object.Key, outcome *engine.Outcome) {
+	var after *entry
+	if outcome != nil {
+		outcome = perCluster(outcome)
+		after = &entry{Outcome: outcome, applied: fullyApplied(outcome), since: time.Now()}
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	// The odd version in between marks a change that a watch has sent only part of.
 	b.version += 2
-	c := change{version: b.version, before: b.entries[source]}
-	if outcome == nil {
+	c := change{version: b.version, before: b.entries[source], after: after}
+	if after == nil {
 		delete(b.entries, source)
 	} else {
-		outcome = perCluster(outcome)
-		c.after = &entry{Outcome: outcome, version: b.version, since: time.Now()}
-		if c.before != nil && fullyApplied(c.before.Outcome) == fullyApplied(outcome) {
-			c.after.since = c.before.since
+		if after.version = b.version; c.before != nil && c.before.applied == after.applied {
+			after.since = c.before.since
 		}
-		b.entries[source] = c.after
+		b.entries[source] = after
 	}
 	b.rename(source, c)
 
@@ -86,8 +101,7 @@ func (b *Board) Publish(source object.Key, outcome *engine.Outcome) {
 		b.horizon, b.weight = b.journal[0].version, b.weight-b.journal[0].weight()
 		b.journal[0], b.journal = change{}, b.journal[1:]
 	}
-	close(b.moved)
-	b.moved = make(chan struct{})
+	b.announce()
 }
 
 func (c change) weight() int {
@@ -107,14 +121,11 @@ func (b *Board) rename(source object.Key, c change) {
 	switch {
 	case c.before == nil && c.after != nil:
 		for _, name := range c.after.names() {
-			if b.named[name] == nil {
-				b.named[name] = sets.Set[object.Key]{}
-			}
-			b.named[name].Insert(source)
+			b.named[name] = append(b.named[name], source)
 		}
 	case c.before != nil && c.after == nil:
 		for _, name := range c.before.names() {
-			if b.named[name].Delete(source).Len() == 0 {
+			if b.named[name] = slices.DeleteFunc(b.named[name], func(key object.Key) bool { return key == source }); len(b.named[name]) == 0 {
 				delete(b.named, name)
 			}
 		}
@@ -133,7 +144,7 @@ func (b *Board) snapshot(name string) ([]*entry, uint64) {
 	if name == "" {
 		return slices.AppendSeq(entries, maps.Values(b.entries)), b.version
 	}
-	for key := range b.named[name] {
+	for _, key := range b.named[name] {
 		entries = append(entries, b.entries[key])
 	}
 	return entries, b.version

@@ -23,9 +23,9 @@ func perCluster(o *engine.Outcome) *engine.Outcome {
 	if len(o.Record.Ledger) <= 1 && !isBundle(o.Record) {
 		return o
 	}
-	chosen := map[string]engine.Copy{}
-	for _, c := range o.Copies {
-		if last, ok := chosen[c.Cluster]; !c.Want.Rules.Receipt && (!ok || concern(&c) > concern(&last)) {
+	chosen := map[string]*engine.Copy{}
+	for c := range o.Asked() {
+		if last := chosen[c.Cluster]; last == nil || concern(c) > concern(last) {
 			chosen[c.Cluster] = c
 		}
 	}
@@ -38,7 +38,7 @@ func perCluster(o *engine.Outcome) *engine.Outcome {
 		summary.Record, summary.Intent = &record, &engine.Intent{Generation: o.Intent.Generation}
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(chosen)) {
-		c := chosen[cluster]
+		c := *chosen[cluster]
 		if isBundle(o.Record) {
 			c = withoutContent(&c)
 		}
@@ -67,6 +67,9 @@ func withoutContent(c *engine.Copy) engine.Copy {
 	}
 	if c.Want.Action.Removes() {
 		bare.Want.Action = c.Want.Action
+	}
+	if c.Reason == deliver.Paused {
+		bare.Reason = c.Reason
 	}
 	if deliberate(c.Want.Hold) {
 		bare.Want.Hold = c.Want.Hold

@@ -7,7 +7,6 @@ import (
 
 	api "atoll.dev/atoll/api/karmada/binding"
 	"atoll.dev/atoll/api/karmada/policy"
-	"atoll.dev/atoll/internal/engine"
 )
 
 func (e *entry) bindingSpec() api.Spec {
@@ -60,10 +59,10 @@ func (e *entry) requiredBy() (users []api.Snapshot) {
 
 func (e *entry) evictionTasks() (tasks []api.GracefulEvictionTask) {
 	for _, c := range e.Record.Ledger.All() {
-		if c.Evicted.Since.IsZero() {
+		if c.Evicted == nil {
 			continue
 		}
-		mode, grace := engine.Purge(&e.Record.Rules, c.Evicted)
+		mode, grace := e.Record.Rules.Purge(c.Evicted)
 		task := api.GracefulEvictionTask{
 			FromCluster: c.Cluster, Replicas: new(c.Replicas), PurgeMode: mode, Reason: "TaintUntolerated", Producer: "TaintManager",
 			CreationTimestamp: new(metav1.NewTime(c.Evicted.Since)), SuppressDeletion: trueOrNil(mode == policy.PurgeNever),
