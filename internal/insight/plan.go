@@ -26,7 +26,10 @@ const (
 	mostNotes   = 50
 )
 
-const noteBusy = "The hub is at work on other changes, and some of those may show here."
+const (
+	noteBusy   = "The hub is at work on other changes, and some of those may show here."
+	notePaused = "The hub is paused, so nothing reaches the members before atoll resume."
+)
 
 // planner works out one plan.
 type planner struct {
@@ -121,7 +124,7 @@ func (p *planner) foresee(ctx context.Context, writes []*write) (err error) {
 		p.note("More may move later, when a toleration or another time limit runs out.")
 	}
 	if p.Engine.Paused() {
-		p.note("The hub is paused, so nothing reaches the members before atoll resume.")
+		p.note(notePaused)
 	}
 	return nil
 }

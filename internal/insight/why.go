@@ -79,7 +79,7 @@ func (c *caller) verdicts(ctx context.Context, policies []engine.PolicyReason) (
 
 func (c *caller) notes(ctx context.Context, a *engine.Account) (notes []string) {
 	if a.Paused {
-		notes = append(notes, "The hub is paused, so nothing reaches the members before atoll resume.")
+		notes = append(notes, notePaused)
 	}
 	if a.Outcome == nil {
 		return notes

@@ -11,6 +11,7 @@ import (
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine"
+	"atoll.dev/atoll/internal/object"
 )
 
 const mostChanges = 1000
@@ -33,16 +34,15 @@ func foresee(outcomes []*engine.Outcome) *v1alpha1.Resumption {
 	// Several sources may list one copy.
 	changes := map[v1alpha1.Stray]v1alpha1.PendingChange{}
 	for _, outcome := range outcomes {
-		for i := range outcome.Copies {
-			c := &outcome.Copies[i]
+		for c := range outcome.Asked() {
 			switch {
-			case c.Phase == deliver.Done || c.Want.Rules.Receipt:
+			case c.Phase == deliver.Done:
 			case c.Phase < deliver.Done || c.Found == deliver.Unseen:
 				unseen.Insert(c.Cluster)
 				r.Settling = r.Settling || c.Phase < deliver.Done
 			default:
 				if action, note := pending(c); action != "" {
-					ref := refOf(c.Want.Key())
+					ref := v1alpha1.ObjectRef(c.Want.Key())
 					changes[v1alpha1.Stray{Cluster: c.Cluster, Object: ref}] = v1alpha1.PendingChange{Action: action, Cluster: c.Cluster, Object: ref, Note: note}
 				}
 			}
@@ -59,7 +59,7 @@ func foresee(outcomes []*engine.Outcome) *v1alpha1.Resumption {
 // pending says what would become of a copy that was looked at and is not as it should be.
 func pending(c *engine.Copy) (_ v1alpha1.Action, note string) {
 	// A removal that waits for something else is listed too, since resuming may well end that wait.
-	if c.Message != atoll.Paused {
+	if c.Reason != deliver.Paused {
 		note = c.Message
 	}
 	switch action := c.Want.Action; {
@@ -88,5 +88,5 @@ func compareChanges(a, b v1alpha1.PendingChange) int {
 }
 
 func compareRefs(a, b v1alpha1.ObjectRef) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
+	return object.Key(a).Compare(object.Key(b))
 }

@@ -8,10 +8,8 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/client-go/rest"
 
-	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/member"
-	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/pause"
 )
 
@@ -36,8 +34,4 @@ type Desk struct {
 // NewDesk returns a Desk whose searches end with ctx.
 func NewDesk(ctx context.Context, options Options) *Desk {
 	return &Desk{Options: options, searches: newSearches(ctx, options.Mark, options.Engine.Lists)}
-}
-
-func refOf(key object.Key) v1alpha1.ObjectRef {
-	return v1alpha1.ObjectRef{Group: key.Group, Kind: key.Kind, Namespace: key.Namespace, Name: key.Name}
 }

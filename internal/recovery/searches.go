@@ -131,7 +131,7 @@ func (s *searches) tell(answer *v1alpha1.StraySearch, state *member.State, r *re
 	}
 	for _, found := range r.strays {
 		if !s.known(name, found.Key()) {
-			answer.Strays = append(answer.Strays, v1alpha1.Stray{Cluster: name, Object: refOf(found.Key()), UID: found.uid})
+			answer.Strays = append(answer.Strays, v1alpha1.Stray{Cluster: name, Object: v1alpha1.ObjectRef(found.Key()), UID: found.uid})
 		}
 	}
 }
@@ -150,7 +150,7 @@ func (s *searches) locate(ctx context.Context, listed v1alpha1.Stray) (object.Re
 		return object.Ref{}, nil
 	}
 	for _, found := range r.strays {
-		if found.uid == listed.UID && refOf(found.Key()) == listed.Object && !s.known(listed.Cluster, found.Key()) {
+		if found.uid == listed.UID && v1alpha1.ObjectRef(found.Key()) == listed.Object && !s.known(listed.Cluster, found.Key()) {
 			return found.Ref, r.conn
 		}
 	}

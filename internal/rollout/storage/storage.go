@@ -137,7 +137,7 @@ func describe(outcome *engine.Outcome) *api.Rollout {
 	record, source := outcome.Record, outcome.Record.Source
 	return &api.Rollout{
 		ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: record.Name, CreationTimestamp: metav1.NewTime(record.Created)},
-		Source:     api.ObjectRef{Group: source.Group, Kind: source.Kind, Namespace: source.Namespace, Name: source.Name},
+		Source:     api.ObjectRef(source.Key()),
 		Status:     *outcome.Rollout,
 	}
 }
