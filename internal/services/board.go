@@ -1,6 +1,7 @@
 package services
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -18,8 +19,12 @@ type board struct {
 	mu sync.RWMutex
 	// seats are the members of the cluster set.
 	seats map[string]*seat
+	// exporters are the seats that have a posting, by service.
+	exporters map[types.NamespacedName]sets.Set[string]
 	// down tells of every member, in the set or not, whether it is down.
-	down   map[string]bool
+	down map[string]bool
+	// lost are the members that count towards the hub's being cut off.
+	lost   sets.Set[string]
 	cutOff bool
 	// reconnected is when the hub last ceased to be cut off.
 	reconnected time.Time
@@ -33,9 +38,11 @@ type seat struct {
 	exports map[types.NamespacedName]*posting
 	// blind is set while that list may be out of date.
 	blind blindness
-	// queue and imports are the session's, and nil without one.
+	// The rest is the session's, and nil without one.
 	queue   *queue.Queue
 	imports map[types.NamespacedName]*outcome
+	// remembered are the keys of the imports that it found on the member, by exporter.
+	remembered map[string][]object.Key
 }
 
 // posting is one export.
@@ -61,7 +68,10 @@ func (b *blindness) extend(since time.Time, why string) (began bool) {
 }
 
 func newBoard() *board {
-	return &board{seats: map[string]*seat{}, down: map[string]bool{}}
+	return &board{
+		seats: map[string]*seat{}, exporters: map[types.NamespacedName]sets.Set[string]{},
+		down: map[string]bool{}, lost: sets.Set[string]{},
+	}
 }
 
 // setMember takes a member's state, which is nil if it is gone.
@@ -71,46 +81,79 @@ func (b *board) setMember(name string, state *member.State, seated bool) {
 	if delete(b.down, name); state != nil {
 		b.down[name] = !state.NotReadySince.IsZero()
 	}
-	news := false
 	if s := b.seats[name]; s != nil && (!seated || s.uid != state.Cluster.UID) {
+		b.wakeFor(name)
+		for service := range s.exports {
+			b.unlist(name, service)
+		}
 		delete(b.seats, name)
-		news = true
 	}
 	if seated && b.seats[name] == nil {
 		b.seats[name] = &seat{uid: state.Cluster.UID}
 	}
 	if s := b.seats[name]; seated && state.Probed && state.Conn == nil {
-		s.queue, s.imports = nil, nil
-		news = s.lose(state.NotReadySince, "is unreachable: "+state.Why) || news
+		s.queue, s.imports, s.remembered = nil, nil, nil
+		b.lose(name, state.NotReadySince, "is unreachable: "+state.Why)
 	}
-	if b.count() || news {
-		b.wake(everyImportKey)
-	}
+	b.recount(name)
 }
 
-// count keeps track of whether the hub has lost most members, and reports a change in that.
+// recount keeps track of whether the hub has lost most members, given news of one.
 // One whose watch has failed counts at once, since its grace may run out before it is found to be down.
-func (b *board) count() bool {
-	down := 0
-	for name, isDown := range b.down {
-		if s := b.seats[name]; isDown || s != nil && s.exports != nil && !s.blind.since.IsZero() {
-			down++
-		}
+func (b *board) recount(cluster string) {
+	b.lost.Delete(cluster)
+	if s := b.seats[cluster]; b.down[cluster] || s != nil && s.exports != nil && !s.blind.since.IsZero() {
+		b.lost.Insert(cluster)
 	}
-	was := b.cutOff
-	if b.cutOff = down >= 2 && 2*down > len(b.down); was && !b.cutOff {
+	cutOff := len(b.lost) >= 2 && 2*len(b.lost) > len(b.down)
+	if cutOff == b.cutOff {
+		return
+	}
+	if b.cutOff = cutOff; !cutOff {
 		b.reconnected = time.Now()
 	}
-	return was != b.cutOff
+	b.wake(everyImportKey)
 }
 
-// lose reports whether anything of the member's was in sight until now.
-func (s *seat) lose(since time.Time, why string) bool {
+// lose takes note that nothing of a seat's can be seen.
+func (b *board) lose(cluster string, since time.Time, why string) {
+	s := b.seats[cluster]
 	news := s.blind.extend(since, why)
 	for _, p := range s.exports {
 		news = p.blind.extend(since, why) || news
 	}
-	return news
+	if news {
+		b.wakeFor(cluster)
+	}
+}
+
+func (b *board) enlist(cluster string, service types.NamespacedName) {
+	s := b.seats[cluster]
+	s.exports[service] = &posting{blind: s.blind}
+	if b.exporters[service] == nil {
+		b.exporters[service] = sets.Set[string]{}
+	}
+	b.exporters[service].Insert(cluster)
+}
+
+func (b *board) unlist(cluster string, service types.NamespacedName) {
+	delete(b.seats[cluster].exports, service)
+	if b.exporters[service].Delete(cluster).Len() == 0 {
+		delete(b.exporters, service)
+	}
+}
+
+// wakeFor wakes the imports that a seat exports to, or is remembered to. News of it concerns no others.
+func (b *board) wakeFor(exporter string) {
+	var exported []object.Key
+	for service := range b.seats[exporter].exports {
+		exported = append(exported, importKey(service))
+	}
+	for _, s := range b.seats {
+		if keys := slices.Concat(exported, s.remembered[exporter]); len(keys) > 0 && s.queue != nil {
+			s.queue.Add(queue.Backlog, keys...)
+		}
+	}
 }
 
 func (b *board) wake(key object.Key) {

@@ -122,11 +122,12 @@ func (m *importer) namespaceChanged(before, after *object.Object) {
 
 // settle brings the member's objects for one service, and the status of its own export, up to date.
 func (m *importer) settle(ctx context.Context, service types.NamespacedName) time.Duration {
-	v := m.board.view(m.cluster, service)
+	h := m.holding(service)
+	v := m.board.view(m.cluster, service, h.memories)
 	if v.cold {
 		return 0
 	}
-	p := &pass{importer: m, holding: m.holding(service), service: service, alias: v.alias, wanted: sets.Set[object.Key]{}}
+	p := &pass{importer: m, holding: h, service: service, alias: v.alias, wanted: sets.Set[object.Key]{}}
 	p.decide(v)
 	if p.im != nil || len(p.objects) > 0 {
 		m.engage(ctx)

@@ -22,17 +22,17 @@ func (b *board) as(ctx context.Context, cluster string, change func(*seat)) {
 }
 
 // listen has the keys of the imports that may have changed put in a queue, or in none.
-func (b *board) listen(ctx context.Context, cluster string, q *queue.Queue) {
-	b.as(ctx, cluster, func(s *seat) { s.queue, s.imports = q, map[types.NamespacedName]*outcome{} })
+func (b *board) listen(ctx context.Context, cluster string, q *queue.Queue, remembered map[string][]object.Key) {
+	b.as(ctx, cluster, func(s *seat) {
+		s.queue, s.imports, s.remembered = q, map[types.NamespacedName]*outcome{}, remembered
+	})
 }
 
 // blind takes note that none of a member's exports can be seen. They stand as they were.
 func (b *board) blind(ctx context.Context, cluster, why string) {
-	b.as(ctx, cluster, func(s *seat) {
-		if s.lose(time.Now(), why) {
-			b.count()
-			b.wake(everyImportKey)
-		}
+	b.as(ctx, cluster, func(*seat) {
+		b.lose(cluster, time.Now(), why)
+		b.recount(cluster)
 	})
 }
 
@@ -41,23 +41,21 @@ func (b *board) list(ctx context.Context, cluster string, services sets.Set[type
 	b.as(ctx, cluster, func(s *seat) {
 		if s.exports == nil {
 			s.exports = map[types.NamespacedName]*posting{}
-			b.wake(everyImportKey)
+			b.wakeFor(cluster)
 		}
 		for service := range s.exports {
 			if !services.Has(service) {
-				delete(s.exports, service)
+				b.unlist(cluster, service)
 				b.wake(importKey(service))
 			}
 		}
 		for service := range services {
 			if s.exports[service] == nil {
-				s.exports[service] = &posting{blind: s.blind}
+				b.enlist(cluster, service)
 			}
 		}
 		wasBlind, s.blind = !s.blind.since.IsZero(), blindness{}
-		if wasBlind && b.count() {
-			b.wake(everyImportKey)
-		}
+		b.recount(cluster)
 	})
 	return wasBlind
 }

@@ -89,17 +89,12 @@ func (b *board) offers(service types.NamespacedName) map[string]*plan.Offer {
 			continue
 		}
 		for _, offer := range s.imports[service].im.Offers {
-			if exporter := b.seats[offer.Cluster]; exporter != nil && exporter.unread(service) {
+			if p := b.seats[offer.Cluster].posting(service); p != nil && p.export == nil {
 				offers[offer.Cluster] = offer
 			}
 		}
 	}
 	return offers
-}
-
-func (s *seat) unread(service types.NamespacedName) bool {
-	p := s.posting(service)
-	return p != nil && p.export == nil
 }
 
 func (p *posting) party(cluster string) Party {

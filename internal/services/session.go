@@ -61,7 +61,7 @@ func (s *session) run(ctx context.Context) {
 	defer s.tasks.Wait()
 	defer stop()
 	// What the last session said of the member's imports is no longer known.
-	s.board.listen(ctx, s.cluster, nil)
+	s.board.listen(ctx, s.cluster, nil, nil)
 	if s.exports.Version == "" || s.imports.Version == "" {
 		if s.role == inside {
 			s.install(ctx)
@@ -84,7 +84,7 @@ func (s *session) run(ctx context.Context) {
 	s.queue = queue.New()
 	exporter := newExporter(s)
 	if s.role == inside {
-		s.board.listen(ctx, s.cluster, s.queue)
+		s.board.listen(ctx, s.cluster, s.queue, importer.remembered())
 		s.tasks.Go(func() { exporter.watch.Run(ctx) })
 		// Definitions that cannot be upgraded go on serving, and the next session tries again.
 		s.tasks.Go(func() { _ = s.set.define(ctx, s.client) })

@@ -53,6 +53,17 @@ func (m *importer) takeStock(ctx context.Context) error {
 	return nil
 }
 
+// remembered returns the keys of the imports in stock, by the exporters that they tell of.
+func (m *importer) remembered() map[string][]object.Key {
+	keys := map[string][]object.Key{}
+	for service, h := range m.holdings {
+		for exporter := range h.memories {
+			keys[exporter] = append(keys[exporter], importKey(service))
+		}
+	}
+	return keys
+}
+
 // addressesOf returns those of a Service or of an import.
 func addressesOf(live *object.Object) []string {
 	var o struct {

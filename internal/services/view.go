@@ -12,7 +12,7 @@ import (
 // view is one service as the board shows it to one member. A member outside the set is shown nothing.
 type view struct {
 	offers []*plan.Offer
-	// unread are the members that may export the service, and have not been heard since the hub started.
+	// unread are the members that export the service or are remembered to, and have not been heard since the hub started.
 	unread sets.Set[string]
 	outage plan.Outage
 	// own is the member's own export, if it has one.
@@ -21,7 +21,8 @@ type view struct {
 	alias, cold bool
 }
 
-func (b *board) view(cluster string, service types.NamespacedName) view {
+// view looks at the service's exporters, and at those that the member's own objects remember.
+func (b *board) view(cluster string, service types.NamespacedName, memories map[string]plan.Memory) view {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	if b.seats[cluster] == nil {
@@ -31,8 +32,8 @@ func (b *board) view(cluster string, service types.NamespacedName) view {
 		unread: sets.Set[string]{}, outage: plan.Outage{Since: map[string]time.Time{}, CutOff: b.cutOff},
 		alias: b.aliases.Has(service), cold: b.aliases == nil,
 	}
-	for name, s := range b.seats {
-		p := s.posting(service)
+	for name := range sets.KeySet(memories).Union(b.exporters[service]) {
+		p := b.seats[name].posting(service)
 		if p == nil {
 			continue
 		}
@@ -56,9 +57,12 @@ func (b *board) view(cluster string, service types.NamespacedName) view {
 	return v
 }
 
-// posting returns nil only if the member is known not to export the service.
+// posting returns nil only if the member is known not to export the service, as one without a seat is.
 func (s *seat) posting(service types.NamespacedName) *posting {
-	if s.exports == nil {
+	switch {
+	case s == nil:
+		return nil
+	case s.exports == nil:
 		return &posting{blind: s.blind}
 	}
 	return s.exports[service]
@@ -68,11 +72,5 @@ func (s *seat) posting(service types.NamespacedName) *posting {
 func (b *board) services() sets.Set[types.NamespacedName] {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	all := sets.Set[types.NamespacedName]{}
-	for _, s := range b.seats {
-		for service := range s.exports {
-			all.Insert(service)
-		}
-	}
-	return all
+	return sets.KeySet(b.exporters)
 }
