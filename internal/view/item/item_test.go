@@ -48,7 +48,7 @@ func TestAnObjectComesBackWithOnlyTheDoorsMarks(t *testing.T) {
 				object.Set(metadata, "a", "annotations", search.CachedFromAnnotation)
 			}
 			got, _ := object.Decode(i.AppendJSON(nil, look))
-			gotMetadata, _ := object.Decode(i.AppendMetadata(nil, look))
+			gotMetadata, _ := object.Decode(i.MetadataIn(i.AppendJSON(nil, look)))
 			if diff := cmp.Diff(want, got) + cmp.Diff(metadata, gotMetadata); diff != "" {
 				t.Fatal(diff)
 			}

@@ -24,10 +24,9 @@ func (i *Item) AppendJSON(out []byte, look Look) []byte {
 	return i.unpack(i.appendMarks(append(out, i.kind.head...), look))
 }
 
-// AppendMetadata appends the value of the object's metadata.
-func (i *Item) AppendMetadata(out []byte, look Look) []byte {
-	out = i.appendMarks(out, look)
-	return i.unpack(out)[:len(out)+int(i.metadataSize)]
+// MetadataIn returns the value of the metadata in what AppendJSON has appended.
+func (i *Item) MetadataIn(whole []byte) []byte {
+	return whole[len(i.kind.head) : len(whole)-int(i.size-i.metadataSize)]
 }
 
 // appendMarks appends the start of the metadata, which is all that depends on the look.

@@ -8,104 +8,92 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/encoding/protowire"
-
-	"atoll.dev/atoll/internal/object"
 )
 
-// Append appends the protobuf of an object, given its JSON.
-func (p *Plan) Append(out, json []byte) []byte {
-	c := coders.Get().(*coder)
-	defer coders.Put(c)
-	c.source, c.out = *bytes.NewBuffer(json), out
-	c.in.Reset(&c.source, object.Trusting)
-	if c.expect('{') {
-		c.members(p)
-	}
-	out, c.out = c.out, nil
-	return out
-}
+// Coder converts objects of one type, one after another. It serves one goroutine.
+//
+// Neighbours in a list repeat most of one another, so it remembers what each field last came to.
+type Coder struct {
+	plan *plan
+	last map[*field]*conversion
 
-// coder is one conversion. A fault in the JSON empties its input, which ends every loop.
-type coder struct {
-	source bytes.Buffer
-	in     jsontext.Decoder
-	out    []byte
+	scanner
+	out []byte
 	// unquoted is room for a string that has escapes.
 	unquoted []byte
 }
 
-var coders = sync.Pool{New: func() any { return new(coder) }}
+// conversion is a JSON object or array, and the protobuf of the field that had it.
+type conversion struct{ json, protobuf []byte }
 
-// expect reports whether the next value is of a kind, and skips it if not.
-func (c *coder) expect(kind jsontext.Kind) bool {
-	if c.in.PeekKind() == kind {
-		return true
+// Convert returns the protobuf of an object, given its JSON. The result is valid until the next call.
+func (c *Coder) Convert(json []byte) []byte {
+	if c.scanner, c.out = (scanner{text: json}), c.out[:0]; c.enter('{') {
+		c.members(c.plan)
 	}
-	c.value()
-	return false
+	return c.out
 }
 
-// value consumes the next value. The result is valid until the next read.
-func (c *coder) value() jsontext.Value {
-	value, err := c.in.ReadValue()
-	if err != nil {
-		c.source.Reset()
-		c.in.Reset(&c.source)
+// members converts those of the object that has been entered.
+func (c *Coder) members(p *plan) {
+	for c.more() {
+		name, _ := c.unquote(c.value())
+		switch f, next := p.fields[string(name)], c.peek(); {
+		case f == nil:
+			c.value()
+		case next == '{' || next == '[':
+			c.nested(f)
+		default:
+			f.write(c)
+		}
 	}
-	return value
 }
 
-// text returns the contents of a value that is a string.
-func (c *coder) text(value jsontext.Value) (text []byte, ok bool) {
+// nested converts an object or an array, unless the field had the very same last time.
+func (c *Coder) nested(f *field) {
+	last := c.last[f]
+	if last == nil {
+		last = &conversion{}
+		c.last[f] = last
+	} else if len(last.json) > 0 && bytes.HasPrefix(c.text[c.at:], last.json) {
+		c.at, c.out = c.at+len(last.json), append(c.out, last.protobuf...)
+		return
+	}
+	from, start := c.at, len(c.out)
+	f.write(c)
+	last.json, last.protobuf = append(last.json[:0], c.text[from:c.at]...), append(last.protobuf[:0], c.out[start:]...)
+}
+
+// unquote returns the contents of a value that is a string.
+func (c *Coder) unquote(value jsontext.Value) (text []byte, ok bool) {
 	switch {
 	case len(value) == 0 || value[0] != '"':
 		return nil, false
 	case bytes.IndexByte(value, '\\') < 0:
 		return value[1 : len(value)-1], true
 	}
-	c.unquoted, _ = jsontext.AppendUnquote(c.unquoted[:0], value) // The decoder has checked it.
+	c.unquoted, _ = jsontext.AppendUnquote(c.unquoted[:0], value) // It keeps what comes before a fault.
 	return c.unquoted, true
 }
 
-// each calls next until it has consumed the object or array that comes next.
-func (c *coder) each(closing jsontext.Kind, next func()) {
-	_, _ = c.in.ReadToken()
-	for kind := c.in.PeekKind(); kind != closing && kind != 0; kind = c.in.PeekKind() {
-		next()
-	}
-	_, _ = c.in.ReadToken()
-}
-
-func (c *coder) members(p *Plan) {
-	c.each('}', func() {
-		name, _ := c.text(c.value())
-		if write := p.fields[string(name)]; write != nil {
-			write(c)
-		} else {
-			c.value()
-		}
-	})
-}
-
-func (c *coder) putBytes(number protowire.Number, value []byte) {
+func (c *Coder) putBytes(number protowire.Number, value []byte) {
 	c.out = protowire.AppendBytes(protowire.AppendTag(c.out, number, protowire.BytesType), value)
 }
 
-func (c *coder) putInt(number protowire.Number, value int64) {
+func (c *Coder) putInt(number protowire.Number, value int64) {
 	c.out = protowire.AppendVarint(protowire.AppendTag(c.out, number, protowire.VarintType), uint64(value))
 }
 
 // open starts a field whose length is not yet known, and returns what close needs.
-func (c *coder) open(number protowire.Number) (start int) {
+func (c *Coder) open(number protowire.Number) (start int) {
 	c.out = append(protowire.AppendTag(c.out, number, protowire.BytesType), 0)
 	return len(c.out)
 }
 
-func (c *coder) close(start int) {
+func (c *Coder) close(start int) {
 	var room [binary.MaxVarintLen64]byte
 	length := protowire.AppendVarint(room[:0], uint64(len(c.out)-start))
 	if c.out[start-1] = length[0]; len(length) > 1 {

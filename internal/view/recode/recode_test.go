@@ -1,6 +1,7 @@
 package recode
 
 import (
+	"bytes"
 	"encoding/json"
 	"math/rand"
 	"reflect"
@@ -35,7 +36,7 @@ func TestEveryBuiltinKindComesOutAsFromItsGeneratedCode(t *testing.T) {
 		if _, ok := reflect.New(goType).Interface().(metav1.Object); !ok {
 			continue
 		}
-		plan := NewPlan(goType)
+		coder := new(Planner).Coder(goType)
 		for range 8 {
 			filled, decoded, want, got := fresh(), fresh(), fresh(), fresh()
 			filler.Fill(filled)
@@ -45,7 +46,9 @@ func TestEveryBuiltinKindComesOutAsFromItsGeneratedCode(t *testing.T) {
 			encoded, err := decoded.Marshal()
 			must(t, err)
 			must(t, want.Unmarshal(encoded))
-			if err := got.Unmarshal(plan.Append(nil, data)); err != nil || !equality.Semantic.DeepEqual(want, got) {
+			// A coder that has seen an object which differs in a few places takes the rest from that.
+			coder.Convert(bytes.ReplaceAll(data, []byte("true"), []byte("false")))
+			if err := got.Unmarshal(coder.Convert(data)); err != nil || !equality.Semantic.DeepEqual(want, got) {
 				t.Errorf("%s: %v %.1500s", kind, err, cmp.Diff(want, got))
 				break
 			}
@@ -64,8 +67,10 @@ func FuzzWhatComesOutCanBeDecoded(f *testing.F) {
 	f.Add(`{"metadata":{"name":5,"labels":{"a":null,"b":[]},"creationTimestamp":"soon","generation":1.5},"status":[]}`)
 	f.Add(`{"spec":{"overhead":{"cpu":"much","memory":"1e-2000000000"},"hostPID":"yes","containers":[null,7,{"livenessProbe":{"tcpSocket":{"port":{}}}}]}}`)
 	f.Add(`{"spec":{"containers":[{"name":"cut`)
-	plan := NewPlan(reflect.TypeFor[corev1.Pod]())
+	f.Add(`{"x":["]\"}\\",{}], "metadata" : {"labels":{"a":"\u00e9\\"},"name":"`)
+	f.Add(`{"spec":{"priority":}]}},"\`)
+	var planner Planner
 	f.Fuzz(func(t *testing.T, data string) {
-		must(t, new(corev1.Pod).Unmarshal(plan.Append(nil, []byte(data))))
+		must(t, new(corev1.Pod).Unmarshal(planner.Coder(reflect.TypeFor[corev1.Pod]()).Convert([]byte(data))))
 	})
 }

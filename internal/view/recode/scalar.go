@@ -16,7 +16,7 @@ import (
 )
 
 // A scalar appends the field for a value that is read whole, if the value fits.
-type scalar func(c *coder, number protowire.Number, value jsontext.Value)
+type scalar func(c *Coder, number protowire.Number, value jsontext.Value)
 
 type marshaler interface{ Marshal() ([]byte, error) }
 
@@ -44,13 +44,13 @@ func scalarOf(t reflect.Type) scalar {
 	return putNumber
 }
 
-func putString(c *coder, number protowire.Number, value jsontext.Value) {
-	if text, ok := c.text(value); ok {
+func putString(c *Coder, number protowire.Number, value jsontext.Value) {
+	if text, ok := c.unquote(value); ok {
 		c.putBytes(number, text)
 	}
 }
 
-func putBool(c *coder, number protowire.Number, value jsontext.Value) {
+func putBool(c *Coder, number protowire.Number, value jsontext.Value) {
 	switch value[0] {
 	case 't':
 		c.putInt(number, 1)
@@ -59,21 +59,21 @@ func putBool(c *coder, number protowire.Number, value jsontext.Value) {
 	}
 }
 
-func putNumber(c *coder, number protowire.Number, value jsontext.Value) {
+func putNumber(c *Coder, number protowire.Number, value jsontext.Value) {
 	if n, err := strconv.ParseInt(string(value), 10, 64); err == nil {
 		c.putInt(number, n)
 	}
 }
 
-func putBase64(c *coder, number protowire.Number, value jsontext.Value) {
-	if text, ok := c.text(value); ok {
+func putBase64(c *Coder, number protowire.Number, value jsontext.Value) {
+	if text, ok := c.unquote(value); ok {
 		start := c.open(number)
 		c.out, _ = base64.StdEncoding.AppendDecode(c.out, text) // It keeps what comes before a fault.
 		c.close(start)
 	}
 }
 
-func putTime(c *coder, number protowire.Number, value jsontext.Value) {
+func putTime(c *Coder, number protowire.Number, value jsontext.Value) {
 	var t time.Time
 	if t.UnmarshalJSON(value) == nil {
 		start := c.open(number)
@@ -83,13 +83,13 @@ func putTime(c *coder, number protowire.Number, value jsontext.Value) {
 }
 
 // putWrapped appends a message that has the value as its one field.
-func putWrapped(c *coder, number protowire.Number, value jsontext.Value) {
+func putWrapped(c *Coder, number protowire.Number, value jsontext.Value) {
 	start := c.open(number)
 	c.putBytes(1, value)
 	c.close(start)
 }
 
-func putIntOrString(c *coder, number protowire.Number, value jsontext.Value) {
+func putIntOrString(c *Coder, number protowire.Number, value jsontext.Value) {
 	const typeField, intField, stringField = 1, 2, 3
 	start := c.open(number)
 	if value[0] == '"' {
@@ -101,7 +101,7 @@ func putIntOrString(c *coder, number protowire.Number, value jsontext.Value) {
 	c.close(start)
 }
 
-func putQuantity(c *coder, number protowire.Number, value jsontext.Value) {
+func putQuantity(c *Coder, number protowire.Number, value jsontext.Value) {
 	if text := bytes.Trim(value, `"`); isQuantity(text) {
 		putWrapped(c, number, text)
 	}
@@ -123,7 +123,7 @@ func isQuantity(text []byte) bool {
 
 // byItsOwnCode is for the rarer types that spell their own JSON.
 func byItsOwnCode(t reflect.Type) scalar {
-	return func(c *coder, number protowire.Number, value jsontext.Value) {
+	return func(c *Coder, number protowire.Number, value jsontext.Value) {
 		if typed := reflect.New(t).Interface(); typed.(json.Unmarshaler).UnmarshalJSON(value) == nil {
 			data, _ := typed.(marshaler).Marshal() // It fails only on values that no JSON decodes to.
 			c.putBytes(number, data)

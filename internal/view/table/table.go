@@ -27,14 +27,14 @@ var generator = sync.OnceValue(func() *printers.HumanReadableGenerator {
 	return printers.NewTableGenerator().With(internalversion.AddHandlers)
 })
 
-// unprinted are most of the bulk of Pods, their templates and Nodes, and are in no kind's columns.
-var unprinted = []reflect.Type{
+// brief leaves out what is most of the bulk of Pods, their templates and Nodes, and is in no kind's columns.
+var brief = recode.Planner{Omitted: []reflect.Type{
 	reflect.TypeFor[metav1.ManagedFieldsEntry](), reflect.TypeFor[corev1.ContainerImage](),
 	reflect.TypeFor[corev1.Volume](), reflect.TypeFor[corev1.VolumeMount](), reflect.TypeFor[corev1.VolumeMountStatus](),
 	reflect.TypeFor[corev1.EnvVar](), reflect.TypeFor[corev1.ContainerPort](), reflect.TypeFor[corev1.Probe](),
 	reflect.TypeFor[corev1.ResourceRequirements](), reflect.TypeFor[corev1.SecurityContext](),
 	reflect.TypeFor[corev1.Affinity](), reflect.TypeFor[corev1.Toleration](),
-}
+}}
 
 type column = apiextensionsv1.CustomResourceColumnDefinition
 
@@ -47,7 +47,7 @@ func For(kind schema.GroupVersionKind, definition *apiextensionsv1.CustomResourc
 	case definition != nil:
 		return byPaths(column{Name: "Age", Type: "date", JSONPath: created})
 	}
-	if table, ok := builtin(kind, unprinted); ok {
+	if table, ok := builtin(kind, &brief); ok {
 		return table
 	}
 	return byPaths(column{Name: "Created At", Type: "string", JSONPath: created})
@@ -59,7 +59,7 @@ type decodable interface {
 }
 
 // builtin goes by way of protobuf, which is quicker than decoding the JSON.
-func builtin(kind schema.GroupVersionKind, omitted []reflect.Type) (wire.Table, bool) {
+func builtin(kind schema.GroupVersionKind, planner *recode.Planner) (wire.Table, bool) {
 	internal := schema.GroupVersion{Group: kind.Group, Version: runtime.APIVersionInternal}
 	list, err := legacyscheme.Scheme.New(internal.WithKind(kind.Kind + "List"))
 	if err != nil {
@@ -69,17 +69,21 @@ func builtin(kind schema.GroupVersionKind, omitted []reflect.Type) (wire.Table, 
 	if err != nil || !legacyscheme.Scheme.Recognizes(kind) {
 		return wire.Table{}, false
 	}
+	// Every row is made from the same two objects, which are large.
 	goType := legacyscheme.Scheme.AllKnownTypes()[kind]
-	plan := recode.NewPlan(goType, omitted...)
-	var recoded []byte
+	typed, ok := reflect.New(goType).Interface().(decodable)
+	converted, err := legacyscheme.Scheme.New(internal.WithKind(kind.Kind))
+	if !ok || err != nil {
+		return wire.Table{}, false
+	}
+	coder := planner.Coder(goType)
 	return wire.Table{Columns: empty.ColumnDefinitions, Row: row(func(data []byte) (*metav1.Table, error) {
-		typed := reflect.New(goType).Interface().(decodable)
-		recoded = plan.Append(recoded[:0], data)
-		if err := typed.Unmarshal(recoded); err != nil {
+		reflect.ValueOf(typed).Elem().SetZero()
+		reflect.ValueOf(converted).Elem().SetZero()
+		if err := typed.Unmarshal(coder.Convert(data)); err != nil {
 			return nil, err
 		}
-		converted, err := legacyscheme.Scheme.UnsafeConvertToVersion(typed, internal)
-		if err != nil {
+		if err := legacyscheme.Scheme.Convert(typed, converted, nil); err != nil {
 			return nil, err
 		}
 		return generator().GenerateTable(converted, printers.GenerateOptions{Wide: true, NoHeaders: true})

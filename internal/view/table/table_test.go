@@ -18,6 +18,8 @@ import (
 	_ "k8s.io/kubernetes/pkg/apis/batch/install"
 	_ "k8s.io/kubernetes/pkg/apis/core/install"
 	"sigs.k8s.io/randfill"
+
+	"atoll.dev/atoll/internal/view/recode"
 )
 
 func TestWhatIsLeftOutIsInNoColumn(t *testing.T) {
@@ -28,18 +30,23 @@ func TestWhatIsLeftOutIsInNoColumn(t *testing.T) {
 	)
 	printed := map[reflect.Type]bool{}
 	for kind, goType := range legacyscheme.Scheme.AllKnownTypes() {
-		whole, ok := builtin(kind, nil)
+		whole, ok := builtin(kind, &recode.Planner{})
 		if !ok || kind.Version != "v1" {
 			continue
 		}
-		filled := reflect.New(goType).Interface()
-		filler.Fill(filled)
-		data, err := json.Marshal(filled)
-		if err != nil {
-			t.Fatal(err)
+		random := func() []byte {
+			filled := reflect.New(goType).Interface()
+			filler.Fill(filled)
+			data, err := json.Marshal(filled)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return data
 		}
+		data, used := random(), For(kind, nil)
 		want := whole.Row(data).Cells
-		if diff := cmp.Diff(want, For(kind, nil).Row(data).Cells); diff != "" {
+		used.Row(random()) // Nothing of one row may show in the next.
+		if diff := cmp.Diff(want, used.Row(data).Cells); diff != "" {
 			t.Errorf("%s: %s", kind, diff)
 		}
 		printed[goType] = len(want) > 0

@@ -42,10 +42,11 @@ type Encoder struct {
 	partial bool
 	// table is nil unless one is written.
 	table *tabulator
-	// plan is nil unless protobuf is written.
-	plan *recode.Plan
+	// coder is nil unless protobuf is written.
+	coder *recode.Coder
 
-	scratch, recoded []byte
+	// These are room for one object as it is cached, and as it is shown.
+	whole, shown []byte
 }
 
 var mediaTypes = []runtime.SerializerInfo{
@@ -72,7 +73,7 @@ func Negotiate(w http.ResponseWriter, r *http.Request, options Options) (*Encode
 		e.kind, e.table = *as, &tabulator{Table: options.Table(), include: include}
 	}
 	if chosen.Accepted.MediaType == runtime.ContentTypeProtobuf {
-		e.plan = planFor(e.kind)
+		e.coder = coderFor(e.kind)
 	}
 	return e, nil
 }
@@ -93,7 +94,7 @@ func (f forms) AllowsMediaTypeTransform(_, subtype string, as *schema.GroupVersi
 func (forms) AllowsServerVersion(string) bool     { return false }
 func (forms) AllowsStreamSchema(name string) bool { return name == "watch" }
 
-func (e *Encoder) protobuf() bool { return e.plan != nil }
+func (e *Encoder) protobuf() bool { return e.coder != nil }
 
 func (e *Encoder) contentType() string {
 	if e.protobuf() {
@@ -106,7 +107,7 @@ func (e *Encoder) contentType() string {
 func (e *Encoder) Object(i *item.Item, version string) {
 	out := e.appendSingle(nil, i, version)
 	if e.protobuf() {
-		out = wrap(nil, e.kind, e.toProtobuf(out))
+		out = wrap(nil, e.kind, e.coder.Convert(out))
 	}
 	e.w.Header().Set("Content-Type", e.contentType())
 	_, _ = e.w.Write(out) // A caller that has gone cannot be told.
@@ -124,19 +125,19 @@ func (e *Encoder) appendSingle(out []byte, i *item.Item, version string) []byte 
 // appendElement appends the JSON of an item in a list.
 func (e *Encoder) appendElement(out []byte, i *item.Item, version string) []byte {
 	look := item.Look{Qualified: e.qualified, Version: version}
-	switch {
-	case e.table != nil:
-		return e.appendRow(out, i, look)
-	case e.partial:
-		return e.appendPartial(out, i, look)
+	if e.table == nil && !e.partial {
+		return i.AppendJSON(out, look)
 	}
-	return i.AppendJSON(out, look)
+	if e.whole = i.AppendJSON(e.whole[:0], look); e.partial {
+		return e.appendPartial(out, i.MetadataIn(e.whole))
+	}
+	return e.appendRow(out, i, e.whole)
 }
 
-func (e *Encoder) appendPartial(out []byte, i *item.Item, look item.Look) []byte {
+func (e *Encoder) appendPartial(out, metadata []byte) []byte {
 	out = append(out, `{"kind":"`+metadataKind+`","apiVersion":"`+metav1.GroupName+`/`...)
 	out = append(append(out, e.kind.Version...), `","metadata":`...)
-	return append(i.AppendMetadata(out, look), '}')
+	return append(append(out, metadata...), '}')
 }
 
 // appendOpen appends an object of a kind as far as the end of its metadata.

@@ -28,26 +28,14 @@ const (
 
 type message interface{ Marshal() ([]byte, error) }
 
-// plans are by Go type.
-var plans sync.Map
+var planner recode.Planner
 
-// planFor returns the way to the protobuf of a built-in kind, or of any kind's metadata.
-func planFor(kind schema.GroupVersionKind) *recode.Plan {
-	goType := reflect.TypeFor[metav1.PartialObjectMetadata]()
-	if kind.Group != metav1.GroupName {
-		goType = scheme.Scheme.AllKnownTypes()[kind]
+// coderFor returns the way to the protobuf of a built-in kind, or of any kind's metadata.
+func coderFor(kind schema.GroupVersionKind) *recode.Coder {
+	if kind.Group == metav1.GroupName {
+		return planner.Coder(reflect.TypeFor[metav1.PartialObjectMetadata]())
 	}
-	plan, ok := plans.Load(goType)
-	if !ok {
-		plan, _ = plans.LoadOrStore(goType, recode.NewPlan(goType))
-	}
-	return plan.(*recode.Plan)
-}
-
-// toProtobuf converts the JSON of one of the encoder's objects. The result is valid until the next call.
-func (e *Encoder) toProtobuf(data []byte) []byte {
-	e.recoded = e.plan.Append(e.recoded[:0], data)
-	return e.recoded
+	return planner.Coder(scheme.Scheme.AllKnownTypes()[kind])
 }
 
 func marshal(m message) []byte {
@@ -72,8 +60,8 @@ func wrap(out []byte, kind schema.GroupVersionKind, content []byte) []byte {
 // protobufList must state the list's size first. Rather than hold a long list, it converts the rest of it twice.
 func (e *Encoder) protobufList(out *listWriter, meta metav1.ListMeta, items iter.Seq[*item.Item]) {
 	convert := func(i *item.Item) []byte {
-		e.scratch = e.appendElement(e.scratch[:0], i, "")
-		return e.toProtobuf(e.scratch)
+		e.shown = e.appendElement(e.shown[:0], i, "")
+		return e.coder.Convert(e.shown)
 	}
 	head := appendField(nil, headField, marshal(&meta))
 	kept := firstPasses.Get().(*[]byte)

@@ -70,7 +70,7 @@ func (s *Stream) Fail(err error) {
 
 func (s *Stream) add(kind watch.EventType, json []byte) {
 	if e := s.encoder; e.protobuf() {
-		s.addFrame(kind, e.kind, e.toProtobuf(json))
+		s.addFrame(kind, e.kind, e.coder.Convert(json))
 	} else {
 		s.pending = append(append(append(s.pending, `{"type":"`...), kind...), `","object":`...)
 		s.pending = append(append(s.pending, json...), "}\n"...)

@@ -3,6 +3,7 @@ package wire
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"atoll.dev/atoll/internal/view/item"
@@ -12,6 +13,7 @@ import (
 type Table struct {
 	Columns []metav1.TableColumnDefinition
 	// Row returns the cells and conditions for an object's JSON. With no cells, only its name is shown.
+	// They are valid until the next call.
 	Row func(object []byte) metav1.TableRow
 }
 
@@ -34,16 +36,15 @@ func (e *Encoder) appendColumns(out []byte) []byte {
 	return appendJSON(append(out, `,"columnDefinitions":`...), columns)
 }
 
-func (e *Encoder) appendRow(out []byte, i *item.Item, look item.Look) []byte {
-	e.scratch = i.AppendJSON(e.scratch[:0], look)
-	row := e.table.Row(e.scratch)
+func (e *Encoder) appendRow(out []byte, i *item.Item, whole []byte) []byte {
+	row := e.table.Row(whole)
 	if len(row.Cells) != len(e.table.Columns) {
 		row.Cells = e.nameOnly(i)
 	}
 	if e.qualified {
 		row.Cells = append(row.Cells, i.Cluster)
 	}
-	out = appendJSON(append(out, `{"cells":`...), row.Cells)
+	out = appendCells(append(out, `{"cells":`...), row.Cells)
 	if len(row.Conditions) > 0 {
 		out = appendJSON(append(out, `,"conditions":`...), row.Conditions)
 	}
@@ -51,11 +52,27 @@ func (e *Encoder) appendRow(out []byte, i *item.Item, look item.Look) []byte {
 	case metav1.IncludeNone:
 		out = append(out, "null"...)
 	case metav1.IncludeObject:
-		out = append(out, e.scratch...)
+		out = append(out, whole...)
 	default:
-		out = e.appendPartial(out, i, look)
+		out = e.appendPartial(out, i.MetadataIn(whole))
 	}
 	return append(out, '}')
+}
+
+// appendCells spares strings, which nearly all cells are, the way through reflection.
+func appendCells(out []byte, cells []any) []byte {
+	out = append(out, '[')
+	for i, cell := range cells {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if text, ok := cell.(string); ok {
+			out, _ = jsontext.AppendQuote(out, text) // Invalid UTF-8 is replaced.
+		} else {
+			out = appendJSON(out, cell)
+		}
+	}
+	return append(out, ']')
 }
 
 func (e *Encoder) nameOnly(i *item.Item) []any {
