@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/rand"
 	"net/http"
 
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -13,9 +14,17 @@ import (
 	"atoll.dev/atoll/api/karmada/cluster"
 )
 
-// Allowed reports whether the hub's RBAC gives a caller a verb on clusters/proxy for the named cluster.
-func Allowed(ctx context.Context, authz authorizer.Authorizer, caller user.Info, verb, name string) bool {
-	return authorize(ctx, authz, passage(caller, verb, name)) == nil
+// unlisted is a cluster's name that no rule can list.
+var unlisted = rand.Text()
+
+// Reach returns a test of whether the hub's RBAC gives a caller a verb on clusters/proxy for a cluster.
+// RBAC only ever grants, so one question settles every cluster for a caller whose rule lists no names.
+func Reach(ctx context.Context, authz authorizer.Authorizer, caller user.Info, verb string) func(cluster string) bool {
+	allowed := func(name string) bool { return allows(ctx, authz, passage(caller, verb, name)) }
+	if allowed(unlisted) {
+		return func(string) bool { return true }
+	}
+	return allowed
 }
 
 // Verb returns the verb on clusters/proxy that r needs, given the subresource that it asks a member for.
@@ -64,8 +73,13 @@ func authorizeOnHub(r *http.Request, authz authorizer.Authorizer, asked request.
 	return authorize(r.Context(), authz, attributes)
 }
 
+func allows(ctx context.Context, authz authorizer.Authorizer, attributes authorizer.Attributes) bool {
+	decision, _, _ := authz.Authorize(ctx, attributes)
+	return decision == authorizer.DecisionAllow
+}
+
 func authorize(ctx context.Context, authz authorizer.Authorizer, attributes authorizer.Attributes) error {
-	if decision, _, _ := authz.Authorize(ctx, attributes); decision == authorizer.DecisionAllow {
+	if allows(ctx, authz, attributes) {
 		return nil
 	}
 	// Members refuse in the same words, and the way out differs.

@@ -39,7 +39,7 @@ func (d *Door) serveAll(w http.ResponseWriter, r *http.Request, asked *request.R
 		defer release()
 		return listAll(w, r, members)
 	case asked.Name == "":
-		return failure(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed,
+		return Failure(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed,
 			"cannot %s %s in all clusters at once; name a cluster in place of %s, or use /fleet to watch", asked.Verb, asked.Resource, All)
 	}
 	owner, err := findOwner(r, asked, members)
@@ -68,7 +68,7 @@ func findOwner(r *http.Request, asked *request.RequestInfo, members []*member.St
 	case len(owners) == 1:
 		return owner, nil
 	case len(owners) > 1:
-		return nil, failure(http.StatusConflict, metav1.StatusReasonConflict,
+		return nil, Failure(http.StatusConflict, metav1.StatusReasonConflict,
 			"%s %q is in the clusters %s; name one of them in place of %s", resource, asked.Name, phrase.List(owners), All)
 	case len(failed) > 0 && len(failed) == len(members):
 		return nil, failed[0].err

@@ -22,7 +22,8 @@ const All = "*"
 
 var (
 	clustersPath = "/apis/" + cluster.GroupVersion.String() + "/clusters/"
-	requests     = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+	// Requests reads what a request asks for, as an API server does.
+	Requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 )
 
 // Path returns where on a hub the API of the named cluster is.
@@ -55,7 +56,7 @@ func (d *Door) find(name string) ([]*member.State, authorizer.Authorizer, error)
 	authz := d.authz.Load()
 	switch state := d.Members.Get(name); {
 	case authz == nil:
-		return nil, nil, apierrors.NewServiceUnavailable("the hub is starting; try again in a moment")
+		return nil, nil, ErrStarting
 	case name == All:
 		return d.Members.All(), *authz, nil
 	case state == nil:
@@ -72,7 +73,7 @@ func (d *Door) Filter(hub http.Handler) http.Handler {
 		if !ok {
 			hub.ServeHTTP(w, r)
 		} else if err := d.serve(w, r, name, path, hub); err != nil {
-			fail(w, err)
+			Fail(w, err)
 		}
 	})
 }
@@ -96,8 +97,8 @@ func (d *Door) serve(w http.ResponseWriter, r *http.Request, name, path string, 
 	case name != All:
 		Forward(w, r, members[0], path, nil)
 	case asked.IsResourceRequest:
-		barred := func(m *member.State) bool { return !Allowed(r.Context(), authz, caller, verb, m.Cluster.Name) }
-		return d.serveAll(w, r, asked, slices.DeleteFunc(members, barred))
+		reaches := Reach(r.Context(), authz, caller, verb)
+		return d.serveAll(w, r, asked, slices.DeleteFunc(members, func(m *member.State) bool { return !reaches(m.Cluster.Name) }))
 	default:
 		// No one member's discovery or version stands for all.
 		hub.ServeHTTP(w, r)
@@ -112,7 +113,7 @@ func unwrap(r *http.Request, path string) (*http.Request, *request.RequestInfo, 
 	}
 	r = r.Clone(r.Context())
 	r.URL.Path, r.URL.RawPath = path, ""
-	asked, err := requests.NewRequestInfo(r)
+	asked, err := Requests.NewRequestInfo(r)
 	if err != nil {
 		return nil, nil, apierrors.NewBadRequest(err.Error())
 	}

@@ -7,19 +7,12 @@ package proxy
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httputil"
-	"strconv"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 
 	"atoll.dev/atoll/internal/member"
-	"atoll.dev/atoll/internal/phrase"
 )
 
 // Forward sends r to a path on a member, as the caller in r's context, and copies the answer to w.
@@ -45,7 +38,7 @@ func Forward(w http.ResponseWriter, r *http.Request, to *member.State, path stri
 			return send(out.WithContext(r.Context()), to, path)
 		}),
 		ModifyResponse: edit,
-		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, blame(to, err)) },
+		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, err error) { Fail(w, blame(to, err)) },
 		ErrorLog:       log.New(io.Discard, "", 0),
 	}
 	relay.ServeHTTP(w, r)
@@ -71,27 +64,4 @@ func send(r *http.Request, to *member.State, path string) (*http.Response, error
 		return nil, errors.New("it refuses the hub's token; put a valid one in the Cluster's Secret, or run atoll join again")
 	}
 	return inbound(answer), nil
-}
-
-// blame gives an error that has no Status one that names the member.
-func blame(to *member.State, err error) *apierrors.StatusError {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return status
-	}
-	return failure(http.StatusBadGateway, metav1.StatusReasonServiceUnavailable,
-		"cluster %s gave no usable answer: %s", to.Cluster.Name, phrase.Quote(err.Error()))
-}
-
-func failure(code int32, reason metav1.StatusReason, format string, args ...any) *apierrors.StatusError {
-	return &apierrors.StatusError{ErrStatus: metav1.Status{
-		Status: metav1.StatusFailure, Code: code, Reason: reason, Message: fmt.Sprintf(format, args...),
-	}}
-}
-
-func fail(w http.ResponseWriter, err error) {
-	status := responsewriters.ErrorToAPIStatus(err)
-	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
-	}
-	responsewriters.WriteRawJSON(int(status.Code), status, w)
 }

@@ -17,12 +17,12 @@ const hubPrefix = "atoll:"
 // since the request would then have the rights of the hub's token.
 func impersonate(header http.Header, caller user.Info) error {
 	if caller == nil {
-		return failure(http.StatusUnauthorized, metav1.StatusReasonUnauthorized, "a request without a caller is not passed on to members")
+		return Failure(http.StatusUnauthorized, metav1.StatusReasonUnauthorized, "a request without a caller is not passed on to members")
 	}
 	for _, name := range append([]string{caller.GetName()}, caller.GetGroups()...) {
 		// HTTP drops the space around a value, which would turn " system:admin" into a member's own.
 		if name == "" || name != strings.TrimSpace(name) || !httpguts.ValidHeaderFieldValue(name) {
-			return failure(http.StatusForbidden, metav1.StatusReasonForbidden,
+			return Failure(http.StatusForbidden, metav1.StatusReasonForbidden,
 				"the name %q cannot be passed on to a member; use one that is not empty and has no control characters or outer spaces", name)
 		}
 	}

@@ -31,7 +31,7 @@ var (
 // outbound builds the request that a member gets in place of r.
 func outbound(r *http.Request, to *member.State, path string) (*http.Request, error) {
 	if !slices.Contains(methods, r.Method) {
-		return nil, failure(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the method %s is not passed on to members", r.Method)
+		return nil, Failure(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the method %s is not passed on to members", r.Method)
 	}
 	header := pick(r.Header, requestHeaders)
 	caller, _ := request.UserFrom(r.Context())

@@ -23,13 +23,21 @@ type access struct {
 	info   *request.RequestInfo
 	// verb is the one that the request needs on a cluster.
 	verb string
+	// mayAct tests a cluster for that verb, and mayRead for get.
+	mayAct, mayRead func(cluster string) bool
 	// seen holds the verdicts so far, so that a request goes by one set of rights.
 	seen map[string]bool
 }
 
 func newAccess(r *http.Request, authz authorizer.Authorizer, info *request.RequestInfo) *access {
 	caller, _ := request.UserFrom(r.Context())
-	return &access{ctx: r.Context(), authz: authz, caller: caller, info: info, verb: proxy.Verb(r, info.Subresource), seen: map[string]bool{}}
+	a := &access{ctx: r.Context(), authz: authz, caller: caller, info: info, verb: proxy.Verb(r, info.Subresource), seen: map[string]bool{}}
+	a.mayAct, a.mayRead = a.reach(a.verb), a.reach("get")
+	return a
+}
+
+func (a *access) reach(verb string) func(cluster string) bool {
+	return proxy.Reach(a.ctx, a.authz, a.caller, verb)
 }
 
 // sees reports whether a cluster exists for the caller. For a write, one that it can only read does
@@ -37,14 +45,10 @@ func newAccess(r *http.Request, authz authorizer.Authorizer, info *request.Reque
 func (a *access) sees(cluster string) bool {
 	verdict, ok := a.seen[cluster]
 	if !ok {
-		verdict = a.allowed(a.verb, cluster) || a.verb != "get" && a.allowed("get", cluster)
+		verdict = a.mayAct(cluster) || a.verb != "get" && a.mayRead(cluster)
 		a.seen[cluster] = verdict
 	}
 	return verdict
-}
-
-func (a *access) allowed(verb, cluster string) bool {
-	return proxy.Allowed(a.ctx, a.authz, a.caller, verb, cluster)
 }
 
 // admit turns away a caller that reaches no member, unless it could reach the named one, or any, if it were there.
@@ -57,14 +61,14 @@ func (a *access) admit(cluster string, reached int) error {
 
 // require checks the request's verb on a cluster or, given no name, on all.
 func (a *access) require(cluster string) error {
-	if a.allowed(a.verb, cluster) {
+	if a.mayAct(cluster) {
 		return nil
 	}
 	which := "any cluster"
 	if cluster != "" {
 		which = "cluster " + cluster
 	}
-	return failure(http.StatusForbidden, metav1.StatusReasonForbidden,
+	return proxy.Failure(http.StatusForbidden, metav1.StatusReasonForbidden,
 		"user %q cannot reach %s this way; it needs the verb %s on clusters/proxy in the API group cluster.karmada.io", a.caller.GetName(), which, a.verb)
 }
 
@@ -87,8 +91,9 @@ func (a *access) recheck() error {
 	if err := a.requireOnHub(a.info.Verb); err != nil {
 		return err
 	}
+	a.mayAct = a.reach(a.verb)
 	for cluster, verdict := range a.seen {
-		if a.allowed(a.verb, cluster) != verdict {
+		if a.mayAct(cluster) != verdict {
 			return apierrors.NewResourceExpired("the clusters that you may see have changed; list again")
 		}
 	}

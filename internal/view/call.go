@@ -2,16 +2,15 @@ package view
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"atoll.dev/atoll/internal/member"
+	"atoll.dev/atoll/internal/proxy"
 	"atoll.dev/atoll/internal/view/cache"
 	"atoll.dev/atoll/internal/view/item"
 )
@@ -26,7 +25,7 @@ var (
 		{Group: "authorization.k8s.io", Resource: "selfsubjectrulesreviews"},
 	}
 
-	errNoSuchPath = failure(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
+	errNoSuchPath = proxy.Failure(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
 )
 
 // call is one request through a door. Its methods return an error only if they have written nothing.
@@ -151,10 +150,6 @@ func (c *call) passToHub() error {
 	return nil
 }
 
-func failure(code int32, reason metav1.StatusReason, format string, args ...any) *apierrors.StatusError {
-	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Reason: reason, Message: fmt.Sprintf(format, args...)}}
-}
-
 func notAllowed(format string, args ...any) error {
-	return failure(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, format, args...)
+	return proxy.Failure(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, format, args...)
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/search"
@@ -24,8 +22,6 @@ var (
 	fleet       = door(proxy.FleetPath)
 	searchProxy = door("/apis/" + search.GroupVersion.String() + "/proxying/karmada/proxy")
 	searchPath  = door("/apis/" + search.GroupVersion.String() + "/search/cache")
-
-	requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 )
 
 // qualifiedLabel finds a label that is required to be name@cluster, as kubectl describe does to find a Service's endpoints.
@@ -72,7 +68,7 @@ func enter(r *http.Request, d door, path string) *http.Request {
 // unqualify gives the object that a request names its plain name, which is the one that RBAC rules list.
 // It returns the cluster that it took off the path.
 func unqualify(r *http.Request) string {
-	info, err := requests.NewRequestInfo(r)
+	info, err := proxy.Requests.NewRequestInfo(r)
 	if err != nil {
 		return "" // The API server refuses it.
 	}

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"testing"
 
+	"atoll.dev/atoll/internal/proxy"
 	"atoll.dev/atoll/internal/view/item"
 )
 
@@ -16,9 +17,9 @@ func FuzzQualifiedPath(f *testing.F) {
 	f.Add("/api/v1/pods//log", "fieldSelector=metadata.name%3Dweb@a")
 	f.Fuzz(func(t *testing.T, path, query string) {
 		r := &http.Request{Method: http.MethodGet, URL: &url.URL{Path: "/" + path, RawQuery: query}}
-		before, err := requests.NewRequestInfo(r)
+		before, err := proxy.Requests.NewRequestInfo(r)
 		r = enter(r, fleet, r.URL.Path)
-		after, errAfter := requests.NewRequestInfo(r)
+		after, errAfter := proxy.Requests.NewRequestInfo(r)
 		if err != nil || errAfter != nil || before.Resource == "namespaces" {
 			return
 		}

@@ -7,8 +7,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"atoll.dev/atoll/internal/phrase"
+	"atoll.dev/atoll/internal/proxy"
 	"atoll.dev/atoll/internal/view/cache"
 	"atoll.dev/atoll/internal/view/item"
 )
@@ -31,7 +33,7 @@ func (c *call) key(cluster string) item.Key {
 
 // find returns the one cached object that the request names.
 func (c *call) find(mostRecent bool) (*item.Item, error) {
-	var absent []string
+	var absent sets.Set[string]
 	var gaps []cache.Gap
 	if mostRecent {
 		absent, gaps = c.kind.CatchUpOn(c.ctx, c.part(), c.info.Name)
@@ -41,7 +43,7 @@ func (c *call) find(mostRecent bool) (*item.Item, error) {
 	c.warnOf(gaps)
 	var found []*item.Item
 	for _, m := range c.members {
-		if i := c.kind.Store.Get(c.key(m.Cluster.Name)); i != nil && (i.Registered || c.qualified()) && !slices.Contains(absent, i.Cluster) {
+		if i := c.kind.Store.Get(c.key(m.Cluster.Name)); i != nil && (i.Registered || c.qualified()) && !absent.Has(i.Cluster) {
 			found = append(found, i)
 		}
 	}
@@ -67,6 +69,6 @@ func (c *call) only(found []*item.Item) (*item.Item, error) {
 	for _, i := range found {
 		clusters = append(clusters, i.Cluster)
 	}
-	return nil, failure(http.StatusConflict, metav1.StatusReasonConflict,
+	return nil, proxy.Failure(http.StatusConflict, metav1.StatusReasonConflict,
 		"%s %q is in the clusters %s; name one under /fleet, as in %s", c.groupResource(), name, phrase.List(clusters), item.Qualify(name, clusters[0]))
 }

@@ -32,7 +32,6 @@ const mostWarnings = 20
 type reading struct {
 	*call
 	options internalversion.ListOptions
-	items   *item.Kind
 	picks   store.Query
 	out     *wire.Encoder
 }
@@ -71,14 +70,11 @@ func (r *reading) prepare() (err error) {
 	if err := r.parseOptions(); err != nil {
 		return err
 	}
-	if r.items = item.NewKind(r.resource); r.kind != nil {
-		r.items = r.kind.Store.Kind
-	}
 	members := slices.Clone(r.members)
 	definition := sync.OnceValue(func() *apiextensionsv1.CustomResourceDefinitionVersion {
 		return r.catalog.Definition(r.ctx, r.resource, members)
 	})
-	selector, err := r.items.Select(item.Selection{
+	selector, err := item.NewKind(r.resource).Select(item.Selection{
 		Labels: r.options.LabelSelector, Fields: r.options.FieldSelector, Qualified: r.qualified(),
 		Declared: func(field string) bool {
 			return definition() != nil && slices.Contains(definition().SelectableFields, apiextensionsv1.SelectableField{JSONPath: "." + field})
@@ -126,9 +122,9 @@ func (r *reading) parseOptions() error {
 }
 
 func (c *call) part() cache.Part {
-	part := cache.Part{Namespace: c.namespace, Registered: !c.qualified()}
-	for _, m := range c.members {
-		part.Clusters = append(part.Clusters, m.Cluster.Name)
+	part := cache.Part{Clusters: make([]string, len(c.members)), Namespace: c.namespace, Registered: !c.qualified()}
+	for i, m := range c.members {
+		part.Clusters[i] = m.Cluster.Name
 	}
 	return part
 }

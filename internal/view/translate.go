@@ -21,6 +21,7 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/search"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/proxy"
 	"atoll.dev/atoll/internal/view/item"
 	"atoll.dev/atoll/internal/view/version"
 )
@@ -156,7 +157,7 @@ func (c *call) memberVersion(given, cluster string) (string, error) {
 	p, err := c.parsePoint(given)
 	memberVersion := version.Member(p.vector[cluster])
 	if err == nil && memberVersion == "" {
-		err = failure(http.StatusConflict, metav1.StatusReasonConflict,
+		err = proxy.Failure(http.StatusConflict, metav1.StatusReasonConflict,
 			"%s %q is now in cluster %s, which its resourceVersion is not from; read it again", c.groupResource(), c.info.Name, cluster)
 	}
 	return memberVersion, err

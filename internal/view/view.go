@@ -12,12 +12,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
-	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/client-go/rest"
 
 	"atoll.dev/atoll/internal/member"
+	"atoll.dev/atoll/internal/proxy"
 	"atoll.dev/atoll/internal/view/cache"
 	"atoll.dev/atoll/internal/view/catalog"
 )
@@ -56,18 +55,15 @@ func (v *View) Start(ctx context.Context, hub *rest.Config, authz authorizer.Aut
 // Filter answers the requests that Front has marked, which must have been authorized since.
 func (v *View) Filter(hub http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		entry, ok := r.Context().Value(entryKey{}).(*entry)
-		if !ok {
+		switch entry, ok := r.Context().Value(entryKey{}).(*entry); {
+		case !ok:
 			hub.ServeHTTP(w, r)
-			return
-		}
-		var err error = apierrors.NewServiceUnavailable("the hub is starting; try again in a moment")
-		if v.started.Load() {
-			err = v.newCall(w, r, entry, hub).serve()
-		}
-		if err != nil {
-			status := responsewriters.ErrorToAPIStatus(err)
-			responsewriters.WriteRawJSON(int(status.Code), status, w)
+		case !v.started.Load():
+			proxy.Fail(w, proxy.ErrStarting)
+		default:
+			if err := v.newCall(w, r, entry, hub).serve(); err != nil {
+				proxy.Fail(w, err)
+			}
 		}
 	})
 }

@@ -28,8 +28,9 @@ type watcher struct {
 	*reading
 	stream *wire.Stream
 	// at is how far the watcher has got, and told the last version that the client was sent.
-	at   point
-	told string
+	at      point
+	told    string
+	speller version.Speller
 	// recheck ticks when the caller's rights are due to be checked again.
 	recheck <-chan time.Time
 }
@@ -88,7 +89,7 @@ func (w *watcher) introduce(snapshot *store.Snapshot, known func(string) bool) e
 		}
 	}
 	if w.sendsInitialEvents() && w.options.AllowWatchBookmarks {
-		w.stream.Bookmark(w.at.String(), true)
+		w.stream.Bookmark(w.version(), true)
 	}
 	return nil
 }
@@ -100,7 +101,7 @@ func (w *watcher) follow(cursor *store.Cursor) error {
 	}
 	timeout := time.After(w.timeout())
 	for {
-		events, more, err := cursor.Next()
+		events, more, err := cursor.Next(w.picks.Namespace)
 		if err != nil {
 			return errExpired
 		}
@@ -144,7 +145,7 @@ func (w *watcher) send(events []*store.Event) error {
 		if w.at.advance(e, i != nil); i == nil {
 			continue
 		}
-		w.told = w.at.String()
+		w.told = w.version()
 		w.stream.Event(kind, i, w.told)
 		if err := w.checkIfDue(); err != nil {
 			return err
@@ -152,6 +153,14 @@ func (w *watcher) send(events []*store.Event) error {
 	}
 	w.stream.Flush()
 	return w.stream.Err()
+}
+
+// version spells how far the watcher has got.
+func (w *watcher) version() string {
+	if w.at.vector == nil {
+		return w.at.String()
+	}
+	return w.speller.Spell(w.at.vector)
 }
 
 // checkIfDue keeps a client from outlasting its rights by reading slowly.
@@ -165,7 +174,7 @@ func (w *watcher) checkIfDue() error {
 }
 
 func (w *watcher) bookmark() {
-	if at := w.at.String(); at != w.told && w.options.AllowWatchBookmarks {
+	if at := w.version(); at != w.told && w.options.AllowWatchBookmarks {
 		w.told = at
 		w.stream.Bookmark(at, false)
 	}

@@ -8,13 +8,11 @@ package cache
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/object"
@@ -31,21 +29,28 @@ const (
 
 // Cache holds the cached kinds. It watches nothing until it has been given a registry or a demand.
 type Cache struct {
-	life context.Context
-	end  context.CancelFunc
+	life  context.Context
+	end   context.CancelFunc
+	crowd *crowd
 	// prompt is how long a most recent read waits for a member, whose own can take 100 ms more than the round trip.
 	// grace is how long a watch must be idle for a version to count as having moved without an event.
 	prompt, grace time.Duration
 
-	mu         sync.Mutex
-	members    map[string]*member.State
+	mu sync.Mutex
+	// members are in the order of their names.
+	members    []*member.State
 	registries map[string]*registry
-	kinds      map[item.Resource]*Kind
+	// named holds the registries again, under each kind that they name.
+	named map[schema.GroupVersionKind][]*registry
+	kinds map[item.Resource]*Kind
 }
 
 // New returns an empty cache.
 func New() *Cache {
-	c := &Cache{members: map[string]*member.State{}, registries: map[string]*registry{}, kinds: map[item.Resource]*Kind{}}
+	c := &Cache{
+		crowd: newCrowd(), registries: map[string]*registry{},
+		named: map[schema.GroupVersionKind][]*registry{}, kinds: map[item.Resource]*Kind{},
+	}
 	c.prompt, c.grace = 500*time.Millisecond, 20*time.Millisecond
 	c.life, c.end = context.WithCancel(context.Background())
 	return c
@@ -67,16 +72,13 @@ func (c *Cache) Run(ctx context.Context) {
 func (c *Cache) sweep() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	expired := false
 	for _, k := range c.kinds {
 		k.Store.Age()
 		if k.users == 0 && k.demand > 0 {
-			k.demand--
-			expired = expired || k.demand == 0
+			if k.demand--; k.demand == 0 {
+				c.settle(k)
+			}
 		}
-	}
-	if expired {
-		c.settleAll()
 	}
 }
 
@@ -84,41 +86,49 @@ func (c *Cache) sweep() {
 func (c *Cache) SetMember(name string, state *member.State) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.members[name] = state; state == nil {
-		delete(c.members, name)
+	switch at, known := slices.BinarySearchFunc(c.members, name, func(m *member.State, name string) int { return cmp.Compare(m.Cluster.Name, name) }); {
+	case known && state != nil:
+		c.members[at] = state
+	case known:
+		c.members = slices.Delete(c.members, at, at+1)
+	case state != nil:
+		c.members = slices.Insert(c.members, at, state)
 	}
-	c.settle(name)
+	for _, k := range c.kinds {
+		k.settle(name, state)
+	}
+	for gvk := range c.named {
+		c.discover(gvk, state)
+	}
 }
 
 // Members returns all the members, in the order of their names.
 func (c *Cache) Members() []*member.State {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.SortedFunc(maps.Values(c.members), func(a, b *member.State) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) })
+	return slices.Clone(c.members)
 }
 
 // Registered returns a resource's Kind, or nil if no registry names it.
 func (c *Cache) Registered(resource item.Resource) *Kind {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.named(resource.GroupVersionKind()) {
+	if c.named[resource.GroupVersionKind()] == nil {
 		return nil
 	}
-	k, isNew := c.kind(resource)
-	if isNew {
-		c.settleAll()
-	}
-	return k
+	return c.register(resource)
 }
 
 // Demand has a resource watched on every member, until a while after the last caller's release.
 func (c *Cache) Demand(resource item.Resource) (k *Kind, release func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	k, _ = c.kind(resource)
+	if k = c.kinds[resource]; k == nil {
+		k = c.add(resource)
+	}
 	idle := k.demand == 0
 	if k.users, k.demand = k.users+1, idleSweeps; idle {
-		c.settleAll()
+		c.settle(k)
 	}
 	return k, func() {
 		c.mu.Lock()
@@ -127,72 +137,44 @@ func (c *Cache) Demand(resource item.Resource) (k *Kind, release func()) {
 	}
 }
 
-func (c *Cache) kind(resource item.Resource) (k *Kind, isNew bool) {
-	if k = c.kinds[resource]; k != nil {
-		return k, false
+// discover registers the resource that a member, which may be nil, has for a kind that a registry selects on it.
+func (c *Cache) discover(gvk schema.GroupVersionKind, state *member.State) {
+	if state == nil {
+		return
 	}
-	k = &Kind{
-		Store: store.New(item.NewKind(resource)), cache: c,
-		feeds: map[string]map[string]*feed{}, probers: map[string]*prober{}, registered: map[string]store.Namespaces{},
+	plural, namespaced, served := state.APIs.Lookup(gvk)
+	if served && slices.ContainsFunc(c.named[gvk], func(r *registry) bool { return r.targets(state) }) {
+		c.register(item.Resource{Resource: object.Resource{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Plural: plural}, Namespaced: namespaced})
 	}
+}
+
+// register returns the Kind of a resource that a registry names, which it starts if need be.
+func (c *Cache) register(resource item.Resource) *Kind {
+	k := c.kinds[resource]
+	if k == nil {
+		k = c.add(resource)
+		c.settle(k)
+	}
+	return k
+}
+
+func (c *Cache) add(resource item.Resource) *Kind {
+	k := &Kind{Store: store.New(item.NewKind(resource)), cache: c, sources: map[string]*source{}}
+	k.life, k.end = context.WithCancel(c.life)
 	c.kinds[resource] = k
-	return k, true
+	return k
 }
 
-func (c *Cache) settleAll() {
-	for name := range c.members {
-		c.settle(name)
+// settle gives a kind the right feeds on every member, or drops it whole if nobody wants it.
+func (c *Cache) settle(k *Kind) {
+	if resource := k.Store.Kind.Resource; k.demand == 0 && c.named[resource.GroupVersionKind()] == nil {
+		k.end()
+		k.Store.Close()
+		clear(k.sources)
+		delete(c.kinds, resource)
+		return
 	}
-	for resource, k := range c.kinds {
-		if k.demand == 0 && !c.named(resource.GroupVersionKind()) {
-			k.Store.Close()
-			delete(c.kinds, resource)
-		}
+	for _, state := range c.members {
+		k.settle(state.Cluster.Name, state)
 	}
-}
-
-// settle starts and stops the feeds of one member, and leaves alone those that are right.
-func (c *Cache) settle(name string) {
-	state := c.members[name]
-	selected := c.selected(state)
-	for gvk := range selected {
-		if plural, namespaced, ok := state.APIs.Lookup(gvk); ok {
-			c.kind(item.Resource{Resource: object.Resource{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Plural: plural}, Namespaced: namespaced})
-		}
-	}
-	for resource, k := range c.kinds {
-		var followed, registered store.Namespaces
-		if state != nil && mayServe(state, resource) {
-			if registered = selected[resource.GroupVersionKind()]; registered.Has("") || len(registered) > 0 && !resource.Namespaced {
-				registered = sets.New("")
-			}
-			if followed = registered; k.demand > 0 {
-				followed = sets.New("")
-			}
-		}
-		k.follow(name, state, followed, registered)
-	}
-}
-
-// selected returns the union of what registries select on a member, which may be nil.
-func (c *Cache) selected(state *member.State) map[schema.GroupVersionKind]store.Namespaces {
-	selected := map[schema.GroupVersionKind]store.Namespaces{}
-	for _, r := range c.registries {
-		if state != nil && r.targets(state) {
-			for gvk, namespaces := range r.kinds {
-				selected[gvk] = namespaces.Union(selected[gvk])
-			}
-		}
-	}
-	return selected
-}
-
-// mayServe is true too of a member that has never been seen, so that callers are told that it is missing.
-func mayServe(state *member.State, resource item.Resource) bool {
-	gvk := resource.GroupVersionKind()
-	if plural, namespaced, ok := state.APIs.Lookup(gvk); ok {
-		return plural == resource.Plural && namespaced == resource.Namespaced
-	}
-	plural, _ := state.APIs.Resource(gvk)
-	return state.Conn == nil && (plural == resource.Plural || len(state.APIs.Enablements()) == 0)
 }

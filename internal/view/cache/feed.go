@@ -22,6 +22,7 @@ var errListing = errors.New("the hub is waiting for its list")
 // feed keeps one namespace of one cluster, or all of them, current in a store. It outlasts connections.
 type feed struct {
 	store              *store.Store
+	crowd              *crowd
 	cluster, namespace string
 	born               time.Time
 	// tried is closed once the first list has ended, well or not.
@@ -39,10 +40,10 @@ type feed struct {
 	progress
 }
 
-func newFeed(s *store.Store, cluster, namespace string) *feed {
+func (k *Kind) newFeed(cluster, namespace string) *feed {
 	now := time.Now()
 	return &feed{
-		store: s, cluster: cluster, namespace: namespace, born: now, heard: now,
+		store: k.Store, crowd: k.cache.crowd, cluster: cluster, namespace: namespace, born: now, heard: now,
 		tried: make(chan struct{}), cancel: func() {}, blind: errListing,
 	}
 }
@@ -109,11 +110,19 @@ func (f *feed) sight() (listed bool, blind error) {
 	return f.listed, f.blind
 }
 
+// worthWaiting returns how much longer a request waits for the first list, unless more of it arrives.
+func (f *feed) worthWaiting() time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.listed {
+		return 0
+	}
+	return min(patience-time.Since(f.heard), longestWait-time.Since(f.born))
+}
+
 func (f *feed) await(ctx context.Context) {
 	for {
-		f.mu.Lock()
-		left := min(patience-time.Since(f.heard), longestWait-time.Since(f.born))
-		f.mu.Unlock()
+		left := f.worthWaiting()
 		if left <= 0 {
 			return
 		}

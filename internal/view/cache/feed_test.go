@@ -44,7 +44,7 @@ func servedBy(t *testing.T, handler http.HandlerFunc) (*Kind, *member.State) {
 	t.Cleanup(c.end)
 	address, _ := url.Parse(server.URL)
 	state := &member.State{Probed: true, Conn: &member.Conn{HTTP: server.Client(), URL: address}}
-	k, _ := c.kind(pods)
+	k := c.add(pods)
 	k.follow("a", state, sets.New("shop"), nil)
 	return k, state
 }
@@ -88,6 +88,26 @@ func TestAnExpiredWatchIsMadeGoodByAList(t *testing.T) {
 	}
 }
 
+func TestMembersThatStallInAListHoldUpNoOther(t *testing.T) {
+	k, state := servedBy(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/stall/") {
+			_, _ = w.Write([]byte(`{"items":[{"metadata":{"namespace":"stall","name":"web"}},{"meta`))
+		} else if !r.URL.Query().Has("watch") {
+			_, _ = w.Write([]byte(podList("shop", "web")))
+			return
+		}
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+	for n := range cap(k.cache.crowd.parsing) + 1 {
+		key := item.Key{Cluster: fmt.Sprint("slow", n), Namespace: "stall", Name: "web"}
+		k.follow(key.Cluster, state, sets.New(key.Namespace), nil)
+		await(t, func() bool { return k.Store.Get(key) != nil })
+	}
+	k.follow("b", state, sets.New("shop"), nil)
+	await(t, func() bool { return len(k.gaps(Part{Clusters: []string{"b"}})) == 0 })
+}
+
 func TestAKindIsDroppedOnceIdleAndUnregistered(t *testing.T) {
 	c := New()
 	k, release := c.Demand(pods)
@@ -96,7 +116,7 @@ func TestAKindIsDroppedOnceIdleAndUnregistered(t *testing.T) {
 		for range sweeps {
 			c.sweep()
 		}
-		if _, _, err := k.Store.Follow().Next(); (err == nil) != cached {
+		if _, _, err := k.Store.Follow().Next(""); (err == nil) != cached {
 			t.Fatalf("%s: got %v", when, err)
 		}
 	}

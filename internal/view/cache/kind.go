@@ -1,13 +1,13 @@
 package cache
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"atoll.dev/atoll/internal/member"
-	"atoll.dev/atoll/internal/phrase"
+	"atoll.dev/atoll/internal/view/item"
 	"atoll.dev/atoll/internal/view/store"
 )
 
@@ -15,117 +15,85 @@ import (
 type Kind struct {
 	Store *store.Store
 	cache *Cache
+	// life ends when the kind is dropped.
+	life context.Context
+	end  context.CancelFunc
 
 	// The cache's lock guards the rest.
 
 	// users counts the requests that hold the kind in demand, and demand the sweeps that it has left without any.
 	users, demand int
-	// feeds are by cluster and namespace.
-	feeds map[string]map[string]*feed
-	// probers are by cluster.
-	probers map[string]*prober
-	// registered are the namespaces that registries select, by cluster.
-	registered map[string]store.Namespaces
+	// sources are by cluster.
+	sources map[string]*source
+}
+
+// source is where a kind's objects of one cluster come from.
+type source struct {
+	// feeds are in the order of their namespaces.
+	feeds  []*feed
+	prober *prober
+	// registered are the namespaces that registries select.
+	registered store.Namespaces
+}
+
+// settle starts and stops the feeds of one member, which is nil if it has gone. It leaves alone those that are right.
+func (k *Kind) settle(cluster string, state *member.State) {
+	resource := k.Store.Kind.Resource
+	if state == nil || !mayServe(state, resource) {
+		k.follow(cluster, state, nil, nil)
+		return
+	}
+	gvk, registered := resource.GroupVersionKind(), store.Namespaces{}
+	for _, r := range k.cache.named[gvk] {
+		if r.targets(state) {
+			registered.Insert(r.kinds[gvk]...)
+		}
+	}
+	if registered.Has("") || len(registered) > 0 && !resource.Namespaced {
+		registered = sets.New("")
+	}
+	followed := registered
+	if k.demand > 0 {
+		followed = sets.New("")
+	}
+	k.follow(cluster, state, followed, registered)
+}
+
+// mayServe is true too of a member that has never been seen, so that callers are told that it is missing.
+func mayServe(state *member.State, resource item.Resource) bool {
+	gvk := resource.GroupVersionKind()
+	if plural, namespaced, ok := state.APIs.Lookup(gvk); ok {
+		return plural == resource.Plural && namespaced == resource.Namespaced
+	}
+	plural, _ := state.APIs.Resource(gvk)
+	return state.Conn == nil && (plural == resource.Plural || len(state.APIs.Enablements()) == 0)
 }
 
 // follow gives a cluster one feed for each followed namespace.
 func (k *Kind) follow(cluster string, state *member.State, followed, registered store.Namespaces) {
-	feeds := k.feeds[cluster]
-	for namespace, f := range feeds {
-		if !followed.Has(namespace) {
+	s, kept := cmp.Or(k.sources[cluster], &source{}), map[string]*feed{}
+	for _, f := range s.feeds {
+		if followed.Has(f.namespace) {
+			kept[f.namespace] = f
+		} else {
 			f.stop()
-			delete(feeds, namespace)
 		}
 	}
 	k.Store.Scope(cluster, followed, registered)
 	if len(followed) == 0 {
-		delete(k.feeds, cluster)
-		delete(k.probers, cluster)
-		delete(k.registered, cluster)
+		delete(k.sources, cluster)
 		return
 	}
-	if feeds == nil {
-		feeds = map[string]*feed{}
+	k.sources[cluster], s.feeds, s.registered = s, nil, registered
+	if s.prober == nil || s.prober.conn != state.Conn {
+		s.prober = &prober{kind: k, cluster: cluster, conn: state.Conn}
 	}
-	k.feeds[cluster], k.registered[cluster] = feeds, registered
-	if p := k.probers[cluster]; p == nil || p.conn != state.Conn {
-		k.probers[cluster] = &prober{kind: k, cluster: cluster, conn: state.Conn}
-	}
-	for namespace := range followed {
-		if feeds[namespace] == nil {
-			feeds[namespace] = newFeed(k.Store, cluster, namespace)
+	for _, namespace := range sets.List(followed) {
+		f := kept[namespace]
+		if f == nil {
+			f = k.newFeed(cluster, namespace)
 		}
-		feeds[namespace].connect(k.cache.life, state)
+		f.connect(k.life, state)
+		s.feeds = append(s.feeds, f)
 	}
-}
-
-// Part is the part of the fleet that a request is about.
-type Part struct {
-	Clusters []string
-	// Namespace is empty for all.
-	Namespace string
-	// Registered leaves out what no registry selects.
-	Registered bool
-}
-
-func (k *Kind) feedsOf(part Part) []*feed {
-	k.cache.mu.Lock()
-	defer k.cache.mu.Unlock()
-	overlaps := func(namespace string) bool {
-		return namespace == "" || part.Namespace == "" || namespace == part.Namespace
-	}
-	var found []*feed
-	for _, cluster := range part.Clusters {
-		if part.Registered && !slices.ContainsFunc(k.registered[cluster].UnsortedList(), overlaps) {
-			continue
-		}
-		for _, namespace := range slices.Sorted(maps.Keys(k.feeds[cluster])) {
-			if overlaps(namespace) {
-				found = append(found, k.feeds[cluster][namespace])
-			}
-		}
-	}
-	return found
-}
-
-// Follows reports whether any of a part is watched.
-func (k *Kind) Follows(part Part) bool { return len(k.feedsOf(part)) > 0 }
-
-// Await waits for the first lists of a part, for as long as they keep arriving, and returns its Gaps.
-func (k *Kind) Await(ctx context.Context, part Part) []Gap {
-	for _, f := range k.feedsOf(part) {
-		f.await(ctx)
-	}
-	return k.gaps(part)
-}
-
-// gaps returns at most one for each cluster.
-func (k *Kind) gaps(part Part) []Gap {
-	var gaps []Gap
-	for _, f := range k.feedsOf(part) {
-		if listed, err := f.sight(); err != nil {
-			gaps = append(gaps, Gap{Cluster: f.cluster, Missing: !listed, plural: k.Store.Kind.Plural, cause: err})
-		}
-	}
-	return slices.CompactFunc(gaps, sameCluster)
-}
-
-func sameCluster(a, b Gap) bool { return a.Cluster == b.Cluster }
-
-// Gap is a cluster whose objects are not known to be current.
-type Gap struct {
-	Cluster string
-	// Missing says that they have never all been listed.
-	Missing bool
-
-	plural string
-	cause  error
-}
-
-func (g Gap) String() string {
-	state := "stale, and its %s are as last seen"
-	if g.Missing {
-		state = "missing, and its %s may be left out"
-	}
-	return fmt.Sprintf("cluster %s is "+state+": %s", g.Cluster, g.plural, phrase.Quote(g.cause.Error()))
 }

@@ -80,7 +80,7 @@ func (p *prober) catchUp() error {
 	if len(feeds) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(p.kind.cache.life, pageTimeout)
+	ctx, cancel := context.WithTimeout(p.kind.life, pageTimeout)
 	defer cancel()
 	present, err := p.presentVersion(ctx, feeds[0].namespace)
 	told := time.Now()

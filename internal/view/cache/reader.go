@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,8 @@ import (
 )
 
 const (
-	pageSize = 500
+	// readSize is what a list parses in one turn. Each read also costs the member's connection a write.
+	readSize = 32 << 10
 	// maxPages is far more than a store has room for.
 	maxPages    = 4000
 	pageTimeout = time.Minute
@@ -107,6 +109,7 @@ func (w *watchBody) Read(p []byte) (int, error) {
 }
 
 func (r *reader) list(ctx context.Context) error {
+	defer r.crowd.join()()
 	listing := r.store.List(r.cluster, r.namespace)
 	next := ""
 	for range maxPages {
@@ -124,12 +127,13 @@ func (r *reader) list(ctx context.Context) error {
 func (r *reader) page(ctx context.Context, listing *store.Listing, token string) (next string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	body, err := r.open(ctx, url.Values{"limit": {strconv.Itoa(pageSize)}, "continue": {token}})
+	body, err := r.open(ctx, url.Values{"limit": {strconv.Itoa(r.crowd.pageSize())}, "continue": {token}})
 	if err != nil {
 		return "", err
 	}
+	body = r.crowd.pace(body)
 	defer body.Close()
-	meta, err := r.parser.ReadList(body, func(i *item.Item) error { return r.take(ctx, i, listing.Add) })
+	meta, err := r.parser.ReadList(bufio.NewReaderSize(body, readSize), func(i *item.Item) error { return r.take(ctx, i, listing.Add) })
 	r.version = meta.ResourceVersion
 	return meta.Continue, err
 }

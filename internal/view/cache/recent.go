@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"atoll.dev/atoll/internal/object"
@@ -30,11 +31,12 @@ func (k *Kind) CatchUp(ctx context.Context, part Part) []Gap {
 }
 
 // CatchUpOn is CatchUp for the objects of one name. It also returns the clusters that have none, whatever the store holds.
-func (k *Kind) CatchUpOn(ctx context.Context, part Part, name string) (absent []string, gaps []Gap) {
+func (k *Kind) CatchUpOn(ctx context.Context, part Part, name string) (absent sets.Set[string], gaps []Gap) {
 	if len(rest.IsValidPathSegmentName(name))+len(rest.IsValidPathSegmentName(part.Namespace)) > 0 {
-		return part.Clusters, nil // The hub's request would be for some other path.
+		return sets.New(part.Clusters...), nil // The hub's request would be for some other path.
 	}
 	var mu sync.Mutex
+	absent = sets.Set[string]{}
 	gaps = k.askEach(ctx, part, func(ctx context.Context, p *prober) error {
 		changes := k.Store.Follow()
 		o, err := p.conn.Client().Get(ctx, object.Ref{Resource: k.Store.Kind.Resource.Resource, Namespace: part.Namespace, Name: name})
@@ -42,7 +44,7 @@ func (k *Kind) CatchUpOn(ctx context.Context, part Part, name string) (absent []
 		case apierrors.IsNotFound(err):
 			mu.Lock()
 			defer mu.Unlock()
-			absent = append(absent, p.cluster)
+			absent.Insert(p.cluster)
 			return nil
 		case err != nil:
 			return err
@@ -90,12 +92,16 @@ func (p *prober) promptly(ctx context.Context, ask func(context.Context, *prober
 }
 
 func (k *Kind) probersOf(part Part, except []Gap) (probers []*prober) {
+	passed := sets.Set[string]{}
+	for _, gap := range except {
+		passed.Insert(gap.Cluster)
+	}
 	feeds := slices.CompactFunc(k.feedsOf(part), func(a, b *feed) bool { return a.cluster == b.cluster })
 	k.cache.mu.Lock()
 	defer k.cache.mu.Unlock()
 	for _, f := range feeds {
-		if p := k.probers[f.cluster]; p != nil && p.conn != nil && !slices.ContainsFunc(except, func(g Gap) bool { return g.Cluster == f.cluster }) {
-			probers = append(probers, p)
+		if s := k.sources[f.cluster]; s != nil && s.prober.conn != nil && !passed.Has(f.cluster) {
+			probers = append(probers, s.prober)
 		}
 	}
 	return probers

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,13 +12,22 @@ import (
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/phrase"
 	"atoll.dev/atoll/internal/schedule"
-	"atoll.dev/atoll/internal/view/store"
 )
 
 // registry is what one ResourceRegistry selects.
 type registry struct {
 	clusters *schedule.Affinity
-	kinds    map[schema.GroupVersionKind]store.Namespaces
+	// kinds have their namespaces, among which "" stands for all.
+	kinds map[schema.GroupVersionKind][]string
+}
+
+func newRegistry(spec *search.RegistrySpec) *registry {
+	r := &registry{clusters: schedule.Compile(&spec.TargetCluster), kinds: map[schema.GroupVersionKind][]string{}}
+	for _, s := range spec.ResourceSelectors {
+		gvk := schema.FromAPIVersionAndKind(s.APIVersion, s.Kind)
+		r.kinds[gvk] = append(r.kinds[gvk], s.Namespace)
+	}
+	return r
 }
 
 func (r *registry) targets(state *member.State) bool {
@@ -31,25 +39,34 @@ func (r *registry) targets(state *member.State) bool {
 func (c *Cache) SetRegistry(name string, spec *search.RegistrySpec) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.registries, name)
+	affected := sets.Set[schema.GroupVersionKind]{}
+	if old := c.registries[name]; old != nil {
+		delete(c.registries, name)
+		for gvk := range old.kinds {
+			affected.Insert(gvk)
+			if c.named[gvk] = slices.DeleteFunc(c.named[gvk], func(r *registry) bool { return r == old }); len(c.named[gvk]) == 0 {
+				delete(c.named, gvk)
+			}
+		}
+	}
 	if spec != nil {
-		r := &registry{clusters: schedule.Compile(&spec.TargetCluster), kinds: map[schema.GroupVersionKind]store.Namespaces{}}
-		for _, s := range spec.ResourceSelectors {
-			gvk := schema.FromAPIVersionAndKind(s.APIVersion, s.Kind)
-			r.kinds[gvk] = r.kinds[gvk].Union(sets.New(s.Namespace))
-		}
+		r := newRegistry(spec)
 		c.registries[name] = r
-	}
-	c.settleAll()
-}
-
-func (c *Cache) named(gvk schema.GroupVersionKind) bool {
-	for _, r := range c.registries {
-		if r.kinds[gvk] != nil {
-			return true
+		for gvk := range r.kinds {
+			affected.Insert(gvk)
+			c.named[gvk] = append(c.named[gvk], r)
 		}
 	}
-	return false
+	for resource, k := range c.kinds {
+		if affected.Has(resource.GroupVersionKind()) {
+			c.settle(k)
+		}
+	}
+	for gvk := range affected {
+		for _, state := range c.members {
+			c.discover(gvk, state)
+		}
+	}
 }
 
 // Condition says whether all that a registry selects is cached and current.
@@ -85,10 +102,14 @@ func (c *Cache) reach(name string) (clusters []string, kinds []*Kind, unserved [
 	if r == nil {
 		return nil, nil, nil
 	}
-	clusters = slices.DeleteFunc(slices.Sorted(maps.Keys(c.members)), func(cluster string) bool { return !r.targets(c.members[cluster]) })
+	for _, state := range c.members {
+		if r.targets(state) {
+			clusters = append(clusters, state.Cluster.Name)
+		}
+	}
 	served := sets.New[schema.GroupVersionKind]()
 	for resource, k := range c.kinds {
-		if gvk := resource.GroupVersionKind(); r.kinds[gvk] != nil && slices.ContainsFunc(clusters, func(cluster string) bool { return k.feeds[cluster] != nil }) {
+		if gvk := resource.GroupVersionKind(); r.kinds[gvk] != nil && slices.ContainsFunc(clusters, func(cluster string) bool { return k.sources[cluster] != nil }) {
 			kinds = append(kinds, k)
 			served.Insert(gvk)
 		}

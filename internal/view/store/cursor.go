@@ -34,8 +34,8 @@ func (s *Store) Follow() *Cursor {
 	return &Cursor{store: s, revision: s.journal.head}
 }
 
-// Next returns the next events, if any, and a channel that is closed once there may be more.
-func (c *Cursor) Next() ([]*Event, <-chan struct{}, error) {
+// Next returns the next events, if any, and a channel that is closed once there may be more in a namespace, or given none in any.
+func (c *Cursor) Next(namespace string) ([]*Event, <-chan struct{}, error) {
 	if len(c.backlog) > 0 {
 		events := c.backlog[:min(len(c.backlog), mostAtOnce)]
 		c.backlog = c.backlog[len(events):]
@@ -53,11 +53,9 @@ func (c *Cursor) Next() ([]*Event, <-chan struct{}, error) {
 		events = events[:min(len(events), mostAtOnce)]
 		c.revision = events[len(events)-1].Revision
 		return events, ready, nil
-	case j.changed == nil:
-		j.changed = make(chan struct{})
 	}
 	c.revision = j.head
-	return events, j.changed, nil
+	return events, j.change(namespace), nil
 }
 
 // Await waits until an object is at a member's version or a later one or, given none, is gone.
@@ -70,7 +68,7 @@ func (c *Cursor) Await(ctx context.Context, key item.Key, memberVersion string) 
 		return current.Revision
 	}
 	for {
-		events, more, err := c.Next()
+		events, more, err := c.Next(key.Namespace)
 		if err != nil {
 			return 0
 		}

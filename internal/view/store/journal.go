@@ -14,6 +14,8 @@ const (
 	// journalWeight bounds a journal, beyond the room that it keeps for one cluster's leaving.
 	journalWeight = 32 << 20
 	eventWeight   = 128
+	// mostUnheard keeps those who wait on a quiet namespace from falling out of the journal.
+	mostUnheard = journalWeight / 32
 	// ages is how many calls of Age an event outlasts.
 	ages = 5
 )
@@ -59,13 +61,16 @@ type journal struct {
 	// marks are the heads at the last calls of Age, oldest first.
 	marks  []uint64
 	closed bool
-	// changed is nil unless somebody waits.
-	changed chan struct{}
+	// changed has a channel for each namespace that somebody waits on, where "" stands for all.
+	changed map[string]chan struct{}
+	// unheard is the weight of the events since everybody was last woken.
+	unheard int
 }
 
 // newJournal starts at the time, so that revisions rise across restarts.
 func newJournal() journal {
-	return journal{head: uint64(max(time.Since(epoch).Microseconds(), 1))*step + rand.Uint64N(step)}
+	head := uint64(max(time.Since(epoch).Microseconds(), 1))*step + rand.Uint64N(step)
+	return journal{head: head, changed: map[string]chan struct{}{}}
 }
 
 func (j *journal) next() uint64 { return j.head + step }
@@ -77,18 +82,38 @@ func (j *journal) append(e *Event) {
 	for j.weight > journalWeight+2*j.largest {
 		j.forgetOldest()
 	}
-	j.wake()
+	if j.wake(""); e.After != nil {
+		j.wake(e.After.Namespace)
+	}
+	if j.unheard += e.weight(); j.unheard > mostUnheard {
+		j.wakeAll()
+	}
 }
 
 func (j *journal) forgetOldest() {
 	j.events, j.weight = j.events[1:], j.weight-j.events[0].weight()
 }
 
-func (j *journal) wake() {
-	if j.changed != nil {
-		close(j.changed)
-		j.changed = nil
+// change returns a channel that is closed by the next event in a namespace, if not before.
+func (j *journal) change(namespace string) <-chan struct{} {
+	if j.changed[namespace] == nil {
+		j.changed[namespace] = make(chan struct{})
 	}
+	return j.changed[namespace]
+}
+
+func (j *journal) wake(namespace string) {
+	if changed := j.changed[namespace]; changed != nil {
+		close(changed)
+		delete(j.changed, namespace)
+	}
+}
+
+func (j *journal) wakeAll() {
+	for namespace := range j.changed {
+		j.wake(namespace)
+	}
+	j.unheard = 0
 }
 
 func (j *journal) issued(revision uint64) bool {
@@ -116,6 +141,7 @@ func (s *Store) Age() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := &s.journal
+	j.wakeAll() // A channel outlasts those who waited on it.
 	if j.marks = append(j.marks, j.head); len(j.marks) <= ages {
 		return
 	}
@@ -130,5 +156,5 @@ func (s *Store) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.journal.closed = true
-	s.journal.wake()
+	s.journal.wakeAll()
 }

@@ -122,7 +122,7 @@ type client struct {
 func (c client) follow(t *rapid.T, cursor *Cursor, q Query) []client {
 	states := []client{c}
 	for {
-		events, _, err := cursor.Next()
+		events, _, err := cursor.Next("")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -211,12 +211,38 @@ func TestAReaderThatFallsBehindIsCutOffAlone(t *testing.T) {
 	heavy := strings.Repeat("x", 1<<20)
 	for n := range 2 * journalWeight / len(heavy) {
 		_ = s.Apply(watch.Modified, pod{version: strconv.Itoa(n + 1), app: heavy}.item(item.Key{Cluster: "a", Name: "p"}))
-		if events, _, err := quick.Next(); err != nil || len(events) != 1 {
+		if events, _, err := quick.Next(""); err != nil || len(events) != 1 {
 			t.Fatalf("the quick reader got %d events and %v", len(events), err)
 		}
 	}
-	if _, _, err := slow.Next(); !errors.Is(err, ErrExpired) {
+	if _, _, err := slow.Next(""); !errors.Is(err, ErrExpired) {
 		t.Fatalf("the slow reader got %v", err)
+	}
+}
+
+func TestAReaderOfOneNamespaceSleepsThroughOthersAndIsNotLeftBehind(t *testing.T) {
+	s := newStoreOf("a")
+	cursor, writes := s.Follow(), 0
+	wakesFor := func(namespace, app string) bool {
+		_, more, err := cursor.Next("shop")
+		if err != nil {
+			t.Fatal(err)
+		}
+		writes++
+		_ = s.Apply(watch.Modified, pod{version: strconv.Itoa(writes), app: app}.item(item.Key{Cluster: "a", Namespace: namespace, Name: "p"}))
+		select {
+		case <-more:
+			return true
+		default:
+			return false
+		}
+	}
+	if wakesFor("bank", "cart") || !wakesFor("shop", "cart") {
+		t.Fatal("it did not wake for its own namespace alone")
+	}
+	heavy := strings.Repeat("x", mostUnheard)
+	if wakesFor("bank", heavy); !wakesFor("bank", heavy) {
+		t.Fatal("it sleeps on while the journal fills")
 	}
 }
 

@@ -3,11 +3,14 @@ package version
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
@@ -37,7 +40,30 @@ func Newer(a, b string) bool {
 }
 
 // String returns the same text for equal vectors.
-func (v Vector) String() string { return encode(v) }
+func (v Vector) String() string { return new(Speller).Spell(v) }
+
+// Speller spells one state of a vector after another, as a watch must for each event.
+// It sorts the clusters only when they have changed. The zero value is ready for use.
+type Speller struct {
+	clusters []string
+	json     []byte
+}
+
+// Spell returns v.String().
+func (s *Speller) Spell(v Vector) string {
+	if len(s.clusters) != len(v) || slices.ContainsFunc(s.clusters, func(cluster string) bool { return v[cluster] == "" }) {
+		s.clusters = slices.Sorted(maps.Keys(v))
+	}
+	s.json = append(s.json[:0], '{')
+	for i, cluster := range s.clusters {
+		if i > 0 {
+			s.json = append(s.json, ',')
+		}
+		s.json, _ = jsontext.AppendQuote(s.json, cluster) // Invalid UTF-8 is replaced.
+		s.json, _ = jsontext.AppendQuote(append(s.json, ':'), v[cluster])
+	}
+	return base64.RawURLEncoding.EncodeToString(append(s.json, '}'))
+}
 
 // ParseVector undoes Vector.String.
 func ParseVector(text string) (Vector, error) {
@@ -61,10 +87,13 @@ type Token struct {
 	Cluster string `json:"cluster"`
 	After   string `json:"continue"`
 	// Remaining is how many items follow, if they were counted.
-	Remaining int64 `json:"remaining,omitempty"`
+	Remaining int64 `json:"remaining,omitzero"`
 }
 
-func (t Token) String() string { return encode(t) }
+func (t Token) String() string {
+	data, _ := json.Marshal(t) // It holds only strings and numbers.
+	return base64.RawURLEncoding.EncodeToString(data)
+}
 
 // ParseToken undoes Token.String.
 func ParseToken(text string) (Token, error) {
@@ -73,11 +102,6 @@ func ParseToken(text string) (Token, error) {
 		return Token{}, errors.New("the continue token is not one that this path issues; pass on the last page's, or list again")
 	}
 	return t, nil
-}
-
-func encode(value any) string {
-	data, _ := json.Marshal(value) // It holds only strings and numbers.
-	return base64.RawURLEncoding.EncodeToString(data)
 }
 
 func decode(text string, into any) bool {

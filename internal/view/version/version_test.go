@@ -17,6 +17,15 @@ func TestSpellingIsKarmadas(t *testing.T) {
 	}
 }
 
+func TestASpellerFollowsAVectorThatChanges(t *testing.T) {
+	var s Speller
+	for _, want := range []string{`{"b":"1"}`, `{"a":"5","b":"1"}`, `{"a":"10","b":"1"}`, `{"a":"10","c":"2"}`, `{}`} {
+		if v, err := ParseVector(spelled(want)); err != nil || s.Spell(v) != spelled(want) {
+			t.Errorf("%s is spelled wrong (%v)", want, err)
+		}
+	}
+}
+
 var malformed = []string{"", "!", "e30=", spelled("null"), spelled("[]"), spelled(`{"a":1}`), spelled(`{"a":""}`), spelled(`{"a":"1"}x`)}
 
 func TestMalformedTextIsRefused(t *testing.T) {
