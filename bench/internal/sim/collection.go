@@ -30,8 +30,12 @@ func (s selection) matches(i *item) bool {
 
 // since returns what is selected and was written after a version, oldest first. It needs the member's lock.
 func (r *resource) since(version int64, s selection) (items []*item) {
-	for _, i := range r.items {
-		if i.version > version && s.matches(i) {
+	candidates := r.items
+	if s.name.Namespace != "" && s.name.Name != "" {
+		candidates = map[types.NamespacedName]*item{s.name: r.items[s.name]}
+	}
+	for _, i := range candidates {
+		if s.matches(i) && i.version > version {
 			items = append(items, i)
 		}
 	}
@@ -52,7 +56,8 @@ func (c call) collection(w http.ResponseWriter) *apierrors.StatusError {
 	s := selection{labels: byLabel, name: c.name}
 	s.name.Name, _ = byField.RequiresExactMatch("metadata.name")
 	if query.Get("watch") == "" {
-		c.list(w, s)
+		limit, _ := strconv.Atoi(query.Get("limit"))
+		c.list(w, s, limit, query.Get("continue"))
 		return nil
 	}
 	version, _ := strconv.ParseInt(query.Get("resourceVersion"), 10, 64)
@@ -62,20 +67,29 @@ func (c call) collection(w http.ResponseWriter) *apierrors.StatusError {
 	return c.watch(ctx, w, s, version)
 }
 
-// list answers in one page, as a server may.
-func (c call) list(w http.ResponseWriter, s selection) {
+// list pages by version and keeps no snapshot, so an object that changes meanwhile comes again.
+func (c call) list(w http.ResponseWriter, s selection, limit int, token string) {
+	var version, after int64
+	_, _ = fmt.Sscanf(token, "%d-%d", &version, &after) // A first page has neither.
 	m := c.member
 	m.mu.Lock()
-	items, version := m.resource(c.resource).since(0, s), m.version
+	items, version := m.resource(c.resource).since(after, s), cmp.Or(version, m.version)
 	m.mu.Unlock()
+	next := ""
+	if limit > 0 && len(items) > limit {
+		items, next = items[:limit], fmt.Sprintf("%d-%d", version, items[limit-1].version)
+	}
 
-	b := fmt.Appendf(nil, `{"apiVersion":%q,"kind":"%sList","metadata":{"resourceVersion":"%d"},"items":[`,
-		path.Join(c.PathValue("group"), c.PathValue("version")), m.fleet.discovery.Load().kinds[c.resource], version)
+	b := fmt.Appendf(nil, `{"apiVersion":%q,"kind":"%sList","metadata":{"resourceVersion":"%d","continue":%q},"items":[`,
+		path.Join(c.PathValue("group"), c.PathValue("version")), m.fleet.discovery.Load().kinds[c.resource], version, next)
 	for n, i := range items {
 		if n > 0 {
 			b = append(b, ',')
 		}
-		b = i.appendJSON(b)
+		if b = i.appendJSON(b); len(b) > 32<<10 {
+			_, _ = w.Write(b)
+			b = b[:0]
+		}
 	}
 	_, _ = w.Write(append(b, "]}"...))
 }
