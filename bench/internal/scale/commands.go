@@ -33,7 +33,7 @@ func (t *trial) commands(ctx context.Context) error {
 	last := clusterName(t.Clusters - 1)
 	return errors.Join(
 		t.command(ctx, statusTime, time.Millisecond, 0, last, "status"),
-		t.command(ctx, whyTime, time.Millisecond, 0, "team-0", "why", "-n", namespace, plural+"/"+workloadName(0)),
+		t.command(ctx, whyTime, time.Millisecond, 0, policyName(0), "why", "-n", namespace, plural+"/"+workloadName(0)),
 		t.command(ctx, planTime, time.Second, 1, "app:1.1", "plan", "-f", file),
 	)
 }

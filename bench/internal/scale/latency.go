@@ -44,7 +44,7 @@ func (t *trial) sample(ctx context.Context, median, p90 string, counts func(*sim
 		name, first := workloadName(i), i%t.Policies%t.groups()*t.Spread
 		members := slices.DeleteFunc(slices.Clone(t.members.Members[first:first+t.Spread]), func(m *sim.Member) bool { return !counts(m) })
 		manifest, began := t.workload(i, 0), time.Now()
-		err := t.arrivals(ctx, len(members), func(w sim.Write) bool { return w.Name == name }, func() error { return t.create(ctx, manifest) })
+		err := t.await(ctx, len(members), creating(name), func() error { return t.create(ctx, manifest) })
 		if err != nil {
 			return err
 		}

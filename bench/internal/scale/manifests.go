@@ -12,6 +12,8 @@ const (
 	namespace = "shop"
 	// customGroup holds the custom kinds.
 	customGroup = "scale.example"
+	policyAPI   = "/apis/policy.karmada.io/v1alpha1/namespaces/" + namespace
+	policies    = policyAPI + "/propagationpolicies"
 )
 
 // A manifest is JSON, and the collection that it is posted to.
@@ -52,12 +54,27 @@ func (s *Size) kindOf(policy int) (apiVersion, kind, plural string) {
 	return customGroup + "/v1", fmt.Sprint("Gadget", policy%s.Kinds), fmt.Sprint("gadget", policy%s.Kinds, "s")
 }
 
+// collection returns the path of a policy's workloads.
+func (s *Size) collection(policy int) string {
+	apiVersion, _, plural := s.kindOf(policy)
+	return "/apis/" + apiVersion + "/namespaces/" + namespace + "/" + plural
+}
+
+func (s *Size) selectors(policy int) string {
+	apiVersion, kind, _ := s.kindOf(policy)
+	return fmt.Sprintf(`[{"apiVersion":%q,"kind":%q,"labelSelector":{"matchLabels":{"team":"%d"}}}]`, apiVersion, kind, policy)
+}
+
+func policyName(i int) string { return fmt.Sprint("team-", i) }
+
 func (s *Size) policy(i int) manifest {
-	apiVersion, kind, _ := s.kindOf(i)
-	return newManifest("/apis/policy.karmada.io/v1alpha1/namespaces/"+namespace+"/propagationpolicies",
-		`{"apiVersion":"policy.karmada.io/v1alpha1","kind":"PropagationPolicy","metadata":{"name":"team-%[1]d"},"spec":{
-		"resourceSelectors":[{"apiVersion":%[2]q,"kind":%[3]q,"labelSelector":{"matchLabels":{"team":"%[1]d"}}}],
-		"placement":{"clusterAffinity":{"labelSelector":{"matchLabels":{"group":"%[4]d"}}}}}}`, i, apiVersion, kind, i%s.groups())
+	return newManifest(policies, `{"apiVersion":"policy.karmada.io/v1alpha1","kind":"PropagationPolicy","metadata":{"name":%q},"spec":{
+		"resourceSelectors":%s,"placement":{"clusterAffinity":{"labelSelector":{"matchLabels":{"group":"%d"}}}}}}`, policyName(i), s.selectors(i), i%s.groups())
+}
+
+func (s *Size) overridePolicy(i int) manifest {
+	return newManifest(policyAPI+"/overridepolicies", `{"apiVersion":"policy.karmada.io/v1alpha1","kind":"OverridePolicy","metadata":{"name":%[1]q},"spec":{
+		"resourceSelectors":%[2]s,"overrideRules":[{"overriders":{"annotationsOverrider":[{"operator":"add","value":{"owner":%[1]q}}]}}]}}`, policyName(i), s.selectors(i))
 }
 
 func workloadName(i int) string { return fmt.Sprintf("app-%05d", i) }
@@ -69,8 +86,8 @@ const podSpec = `{"containers":[{"name":"app","image":"registry.example/shop/app
 // workload is the Deployment of the delivery benchmark, or a custom object with its spec.
 func (s *Size) workload(i, release int) manifest {
 	policy := i % s.Policies
-	apiVersion, kind, plural := s.kindOf(policy)
-	return newManifest("/apis/"+apiVersion+"/namespaces/"+namespace+"/"+plural,
+	apiVersion, kind, _ := s.kindOf(policy)
+	return newManifest(s.collection(policy),
 		`{"apiVersion":%[1]q,"kind":%[2]q,"metadata":{"namespace":%[3]q,"name":%[4]q,"labels":{"app":%[4]q,"team":"%[5]d"}},
 		"spec":{"replicas":2,"selector":{"matchLabels":{"app":%[4]q}},"template":{"metadata":{"labels":{"app":%[4]q}},"spec":%[6]s}}}`,
 		apiVersion, kind, namespace, workloadName(i), policy, fmt.Sprintf(podSpec, release, "info"+padding(s.Padding)))

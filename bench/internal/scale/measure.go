@@ -12,36 +12,6 @@ import (
 	"atoll.dev/atoll/bench/internal/report"
 )
 
-// The rows of the report.
-const (
-	joinTime      = "Join, s"
-	deliverTime   = "Deliver, s"
-	deliverCPU    = "Hub CPU to deliver, s"
-	deliverWrites = "Hub writes per workload"
-	restCPU       = "CPU at rest, % of a core"
-	restMemory    = "Memory at rest, MiB"
-	peakMemory    = "Memory at its peak, MiB"
-	placeMedian   = "Place one more: median, ms"
-	placeP90      = "Place one more: p90, ms"
-	frozenMedian  = "The same, a tenth of the members frozen: median, ms"
-	frozenP90     = "The same, a tenth of the members frozen: p90, ms"
-	statusTime    = "atoll status, ms"
-	whyTime       = "atoll why, ms"
-	planTime      = "atoll plan of new images, s"
-	viewFirst     = "From a registry to the first whole list of Pods, s"
-	viewList      = "Whole list of Pods, s"
-	restartTime   = "From a kill until back in step, s"
-	restartWrites = "Member writes meanwhile"
-)
-
-var rows = []report.Row{
-	{Title: joinTime, Decimals: 1}, {Title: deliverTime, Decimals: 1}, {Title: deliverCPU, Decimals: 1}, {Title: deliverWrites, Decimals: 1},
-	{Title: restCPU, Decimals: 1}, {Title: restMemory}, {Title: peakMemory},
-	{Title: placeMedian}, {Title: placeP90}, {Title: frozenMedian}, {Title: frozenP90},
-	{Title: statusTime}, {Title: whyTime}, {Title: planTime, Decimals: 2}, {Title: viewFirst, Decimals: 1}, {Title: viewList, Decimals: 2},
-	{Title: restartTime, Decimals: 1}, {Title: restartWrites},
-}
-
 const (
 	quiet = 3 * time.Second
 	// restTime spans three probes of each member.
@@ -57,19 +27,21 @@ type trial struct {
 }
 
 // Measure returns what was measured, if anything, even beside an error.
-func Measure(ctx context.Context, size Size, program string) (*report.Report, error) {
-	if err := size.complete(); err != nil {
+func Measure(ctx context.Context, options Options, program string) (*report.Report, error) {
+	steps, err := options.steps()
+	if err != nil {
 		return nil, err
 	}
-	s, err := start(ctx, size, program)
+	s, err := start(ctx, options.Size, program)
 	defer s.close()
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{site: s, figures: report.Figures{}, placed: size.Workloads}
+	t := &trial{site: s, figures: report.Figures{}, placed: s.Workloads}
+	log.Printf("the hub's kubeconfig is %s", s.hub.Kubeconfig)
 	peak := meter.TrackPeak(s.hub.Resident)
-	for _, step := range []func(context.Context) error{t.load, t.rest, t.place, t.commands, t.view, t.restart, t.freeze} {
-		if err = pace.Within(ctx, pace.Patience, step); err != nil {
+	for _, step := range steps {
+		if err = pace.Within(ctx, pace.Patience, func(ctx context.Context) error { return step(t, ctx) }); err != nil {
 			log.Printf("the hub's log ends:\n%s", s.hub.Tail())
 			break
 		}
@@ -77,7 +49,7 @@ func Measure(ctx context.Context, size Size, program string) (*report.Report, er
 	t.note(peakMemory, peak())
 	result := &report.Result{Name: "atoll"}
 	result.Add(t.figures)
-	return &report.Report{Caption: fmt.Sprintf("%s Cores: %d.", &size, runtime.NumCPU()), Rows: rows, Contenders: []*report.Result{result}}, err
+	return &report.Report{Caption: fmt.Sprintf("%s Cores: %d.", &s.Size, runtime.NumCPU()), Rows: rows, Contenders: []*report.Result{result}}, err
 }
 
 func (t *trial) note(title string, value float64) {
@@ -99,20 +71,39 @@ func (t *trial) settle(ctx context.Context) (meter.Reading, error) {
 	return (&meter.Meter{Processes: t.hub.Processes, Revision: t.hub.Revision, Quiet: quiet}).Settle(ctx)
 }
 
-func (t *trial) load(ctx context.Context) error {
-	if err := t.timed(ctx, joinTime, time.Second, t.join); err != nil {
-		return err
-	}
+// bear notes what a burden takes, and returns the hub's writes.
+func (t *trial) bear(ctx context.Context, b burden, step func(context.Context) error) (writes int64, err error) {
 	before, err := t.settle(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if err := t.timed(ctx, deliverTime, time.Second, t.deliver); err != nil {
-		return err
+	if err := t.timed(ctx, b.time(), time.Second, step); err != nil {
+		return 0, err
 	}
 	after, err := t.settle(ctx)
-	t.note(deliverCPU, after.CPU-before.CPU)
-	t.note(deliverWrites, float64(after.Revision-before.Revision-int64(t.Policies))/float64(t.Workloads))
+	if err != nil {
+		return 0, err
+	}
+	t.note(b.cpu(), after.CPU-before.CPU)
+	return after.Revision - before.Revision, nil
+}
+
+func (t *trial) load(ctx context.Context) error {
+	if t.Kinds > 0 {
+		if _, err := t.bear(ctx, defining, t.defineKinds); err != nil {
+			return err
+		}
+	}
+	if _, err := t.bear(ctx, joining, t.join); err != nil {
+		return err
+	}
+	if _, err := t.bear(ctx, governing, t.govern); err != nil {
+		return err
+	}
+	writes, err := t.bear(ctx, delivering, t.deliver)
+	if err == nil {
+		t.note(deliverWrites, float64(writes)/float64(t.Workloads))
+	}
 	return err
 }
 

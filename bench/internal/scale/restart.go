@@ -3,6 +3,7 @@ package scale
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ func (t *trial) restart(ctx context.Context) error {
 	}
 	before := t.members.Writes()
 	err := t.timed(ctx, restartTime, time.Second, func(ctx context.Context) error {
-		if err := t.hub.Restart(ctx); err != nil {
+		if err := t.hub.Restart(); err != nil {
 			return err
 		}
 		for !t.inStep(ctx) {
@@ -38,7 +39,7 @@ func (t *trial) restart(ctx context.Context) error {
 
 // inStep reports whether the hub has seen every copy of every workload to be as it should.
 func (t *trial) inStep(ctx context.Context) bool {
-	raw, err := t.hub.Typed.Discovery().RESTClient().Get().AbsPath("/apis/work.karmada.io/v1alpha2/resourcebindings").
+	raw, err := t.request(http.MethodGet, "/apis/work.karmada.io/v1alpha2/resourcebindings").
 		SetHeader("Accept", "application/json;as=Table;g=meta.k8s.io;v=v1").Param("includeObject", "None").DoRaw(ctx)
 	var table metav1.Table
 	if err != nil || json.Unmarshal(raw, &table) != nil || len(table.Rows) != t.placed {

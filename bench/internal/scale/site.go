@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"atoll.dev/atoll/bench/internal/fleet"
 	"atoll.dev/atoll/bench/internal/pace"
 	"atoll.dev/atoll/bench/internal/sim"
@@ -43,10 +45,7 @@ func start(ctx context.Context, size Size, program string) (s *site, err error) 
 	if s.members, err = sim.Start(names); err != nil {
 		return s, err
 	}
-	if err := errors.Join(s.seed("/nodes", "", nodesEach, node), s.seed("/pods", namespace, s.Pods, pod)); err != nil {
-		return s, err
-	}
-	return s, s.defineKinds(ctx)
+	return s, errors.Join(s.seed("/nodes", "", nodesEach, node), s.seed("/pods", namespace, s.Pods, pod))
 }
 
 func (s *site) close() {
@@ -70,25 +69,24 @@ func (s *site) seed(resource, namespace string, n int, manifest func(int) []byte
 	return nil
 }
 
-// defineKinds gives the members all that the hub serves, apart from a hub's own APIs.
+// defineKinds returns once the hub serves the custom kinds.
 func (s *site) defineKinds(ctx context.Context) error {
 	if err := s.createEach(ctx, s.Kinds, definition); err != nil {
 		return err
 	}
-	err := pace.Poll(ctx, func(context.Context) (bool, error) {
+	return pace.Poll(ctx, func(context.Context) (bool, error) {
 		served, err := s.hub.Typed.Discovery().ServerResourcesForGroupVersion(customGroup + "/v1")
 		return s.Kinds == 0 || err == nil && len(served.APIResources) == s.Kinds, nil
 	})
-	if err != nil {
-		return err
-	}
-	return s.members.CopyAPIs(ctx, s.hub.Typed.Discovery().RESTClient(), "karmada.io", "kubefed.io", "open-cluster-management.io", "atoll.dev")
 }
 
-// join returns once the hub has put the workloads' Namespace on every member.
+// join returns once the hub has put the workloads' Namespace on every member. They serve all that it does, apart from a hub's own APIs.
 func (s *site) join(ctx context.Context) error {
 	log.Printf("joining %d clusters", s.Clusters)
-	return s.arrivals(ctx, s.Clusters, func(w sim.Write) bool { return w.Name == namespace }, func() error {
+	if err := s.members.CopyAPIs(ctx, s.hub.Typed.Discovery().RESTClient(), "karmada.io", "kubefed.io", "open-cluster-management.io", "atoll.dev"); err != nil {
+		return err
+	}
+	return s.await(ctx, s.Clusters, creating(namespace), func() error {
 		return errors.Join(
 			s.createEach(ctx, s.Clusters, func(i int) manifest { return credential(s.members.Members[i], s.members.CA) }),
 			s.createEach(ctx, s.Clusters, func(i int) manifest { return cluster(s.members.Members[i], i/s.Spread) }),
@@ -97,23 +95,30 @@ func (s *site) join(ctx context.Context) error {
 	})
 }
 
+func (s *site) govern(ctx context.Context) error { return s.createEach(ctx, s.Policies, s.policy) }
+
 // deliver returns once every copy of every workload exists.
 func (s *site) deliver(ctx context.Context) error {
 	log.Printf("delivering %d objects", s.Workloads*s.Spread)
-	if err := s.createEach(ctx, s.Policies, s.policy); err != nil {
-		return err
-	}
-	return s.arrivals(ctx, s.Workloads*s.Spread, func(w sim.Write) bool { return strings.HasPrefix(w.Name, "app-") }, func() error {
+	return s.await(ctx, s.Workloads*s.Spread, toWorkloads(http.MethodPost), func() error {
 		return s.createEach(ctx, s.Workloads, func(i int) manifest { return s.workload(i, 0) })
 	})
 }
 
-// arrivals runs cause, and waits until members have accepted n creates that count.
-func (s *site) arrivals(ctx context.Context, n int, counts func(sim.Write) bool, cause func() error) error {
+func creating(name string) func(sim.Write) bool {
+	return func(w sim.Write) bool { return w.Verb == http.MethodPost && w.Name == name }
+}
+
+func toWorkloads(verb string) func(sim.Write) bool {
+	return func(w sim.Write) bool { return w.Verb == verb && strings.HasPrefix(w.Name, "app-") }
+}
+
+// await runs cause, and waits until members have accepted n writes that count.
+func (s *site) await(ctx context.Context, n int, counts func(sim.Write) bool, cause func() error) error {
 	var seen atomic.Int64
 	all := make(chan struct{})
 	s.members.Observe(func(w sim.Write) {
-		if w.Verb == http.MethodPost && counts(w) && seen.Add(1) == int64(n) {
+		if counts(w) && seen.Add(1) == int64(n) {
 			close(all)
 		}
 	})
@@ -125,7 +130,7 @@ func (s *site) arrivals(ctx context.Context, n int, counts func(sim.Write) bool,
 		case <-all:
 			return nil
 		case <-ctx.Done():
-			return fmt.Errorf("%d of %d objects arrived: %w", seen.Load(), n, context.Cause(ctx))
+			return fmt.Errorf("%d of %d writes arrived: %w", seen.Load(), n, context.Cause(ctx))
 		case <-time.After(30 * time.Second):
 			log.Printf("%d of %d have arrived", seen.Load(), n)
 		}
@@ -137,8 +142,11 @@ func (s *site) createEach(ctx context.Context, n int, nth func(int) manifest) er
 }
 
 func (s *site) create(ctx context.Context, m manifest) error {
-	return s.hub.Typed.Discovery().RESTClient().Post().AbsPath(m.path).SetHeader("Content-Type", "application/json").
-		SetHeader("Accept", "application/json").Body([]byte(m.body)).Do(ctx).Error()
+	return s.request(http.MethodPost, m.path).SetHeader("Content-Type", "application/json").Body([]byte(m.body)).Do(ctx).Error()
+}
+
+func (s *site) request(verb, path string) *rest.Request {
+	return s.hub.Typed.Discovery().RESTClient().Verb(verb).AbsPath(path).SetHeader("Accept", "application/json")
 }
 
 // Serve keeps a hub of the given size running until ctx ends, for trying things by hand.
@@ -151,7 +159,7 @@ func Serve(ctx context.Context, out io.Writer, size Size, program string) error 
 	if err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{s.join, s.deliver} {
+	for _, step := range []func(context.Context) error{s.defineKinds, s.join, s.govern, s.deliver} {
 		if err := step(ctx); err != nil {
 			return err
 		}

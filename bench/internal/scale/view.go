@@ -3,6 +3,7 @@ package scale
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -27,7 +28,7 @@ func (t *trial) view(ctx context.Context) error {
 }
 
 func (t *trial) listPods(ctx context.Context) error {
-	body, err := t.hub.Typed.Discovery().RESTClient().Get().AbsPath("/fleet/api/v1/pods").SetHeader("Accept", "application/json").Stream(ctx)
+	body, err := t.request(http.MethodGet, "/fleet/api/v1/pods").Stream(ctx)
 	if err != nil {
 		return err
 	}
