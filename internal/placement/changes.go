@@ -54,10 +54,10 @@ func (d *Decider) setChanged(before, after *object.Object) {
 }
 
 func (d *Decider) bindingChanged(before, after *object.Object) {
-	if d.keeper.add(everyBinding); edited(before, after) {
-		namespace := cmp.Or(after, before).Namespace
-		d.outdate(namespace)
-		d.changed(namespace)
+	binding := cmp.Or(after, before)
+	if d.keeper.add(bindings.Key(binding.Namespace, binding.Name)); edited(before, after) {
+		d.outdate(binding.Namespace)
+		d.changed(binding.Namespace)
 	}
 }
 

@@ -26,7 +26,7 @@ const (
 	failedPause = 5 * time.Second
 )
 
-// Cluster sets and bindings are few and cheap, so each kind has one key.
+// Cluster sets are few and cheap, so they share one key. A change to one bears on the bindings of any namespace.
 var everySet, everyBinding = clusterSets.Key("", ""), bindings.Key("", "")
 
 // Options are a Decider's surroundings. All are required.
@@ -52,10 +52,9 @@ type keeper struct {
 func New(ctx context.Context, options Options) (*Decider, error) {
 	d := newDecider(options.Changed)
 	d.keeper = &keeper{Decider: d, store: store{options.KV}, queue: queue.New(), shelf: options.Shelf, shown: map[types.NamespacedName]shown{}}
-	watch := func(resource object.Resource, changed func(before, after *object.Object)) *mirror.Mirror {
-		return &mirror.Mirror{Client: options.Hub, Resource: resource, Changed: changed, Sight: func(error) {}}
-	}
-	d.placements, d.sets, d.bindings = watch(Placements, d.placementChanged), watch(clusterSets, d.setChanged), watch(bindings, d.bindingChanged)
+	d.placements = &mirror.Mirror{Client: options.Hub, Resource: Placements, Changed: d.placementChanged}
+	d.sets = &mirror.Mirror{Client: options.Hub, Resource: clusterSets, Changed: d.setChanged}
+	d.bindings = &mirror.Mirror{Client: options.Hub, Resource: bindings, Changed: d.bindingChanged}
 
 	memories, err := d.keeper.store.load(ctx)
 	for key, memory := range memories {
@@ -105,11 +104,13 @@ func (k *keeper) showAll(ctx context.Context) error {
 
 func (k *keeper) sync(ctx context.Context, key object.Key) (again time.Duration) {
 	var err error
-	switch key {
-	case everySet:
+	switch {
+	case key == everySet:
 		err = k.syncSets(ctx)
-	case everyBinding:
-		err = k.syncBindings(ctx)
+	case key == everyBinding:
+		k.bindings.Each(func(binding *object.Object) { k.add(bindings.Key(binding.Namespace, binding.Name)) })
+	case key.Kind == bindings.Kind:
+		err = k.syncBinding(ctx, key)
 	default:
 		again, err = k.syncPlacement(ctx, types.NamespacedName{Namespace: key.Namespace, Name: key.Name})
 	}

@@ -95,21 +95,20 @@ func (k *keeper) ensureSet(ctx context.Context, name string, selector clusterv1b
 	return nil
 }
 
-func (k *keeper) syncBindings(ctx context.Context) error {
-	for _, binding := range all(k.bindings) {
-		set, err := custody.Get(k.sets, "", binding.Name)
-		if err != nil {
-			return err
-		}
-		bound := condition(clusterv1beta2.ClusterSetBindingBoundType, true, "ClusterSetBound", "the cluster set exists")
-		if set.Object == nil || set.Deleting() {
-			bound = condition(bound.Type, false, "ClusterSetNotFound", "there is no ManagedClusterSet of that name")
-		}
-		if err := tell(ctx, k.bindings, binding, bound); err != nil {
-			return err
-		}
+func (k *keeper) syncBinding(ctx context.Context, key object.Key) error {
+	set, err := custody.Get(k.sets, "", key.Name)
+	if err != nil {
+		return err
 	}
-	return nil
+	binding, err := custody.Get(k.bindings, key.Namespace, key.Name)
+	if err != nil || binding.Object == nil {
+		return err
+	}
+	bound := condition(clusterv1beta2.ClusterSetBindingBoundType, true, "ClusterSetBound", "the cluster set exists")
+	if set.Object == nil || set.Deleting() {
+		bound = condition(bound.Type, false, "ClusterSetNotFound", "there is no ManagedClusterSet of that name")
+	}
+	return tell(ctx, k.bindings, binding.Object, bound)
 }
 
 // tell sets the condition of an object whose status has nothing else. One that has changed since it was seen comes up again.
@@ -118,16 +117,12 @@ func tell(ctx context.Context, m *mirror.Mirror, seen *object.Object, c metav1.C
 	if err != nil || o.Object != seen {
 		return err
 	}
-	var stored struct {
-		Status struct {
-			Conditions []metav1.Condition `json:"conditions"`
-		} `json:"status"`
-	}
-	if err := object.Unmarshal(o.JSON, &stored); err != nil {
+	status, err := custody.Status[custody.Conditions](o.Object)
+	if err != nil {
 		return err
 	}
-	if c.ObservedGeneration = o.Generation; !meta.SetStatusCondition(&stored.Status.Conditions, c) {
+	if c.ObservedGeneration = o.Generation; !meta.SetStatusCondition(&status.Conditions, c) {
 		return nil
 	}
-	return o.SetStatus(ctx, stored.Status)
+	return o.SetStatus(ctx, status)
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -17,6 +16,7 @@ import (
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
+	"atoll.dev/atoll/internal/source/custody"
 )
 
 const (
@@ -43,7 +43,7 @@ func Run(ctx context.Context, hub *rest.Config, rebalance Func) error {
 	}
 	due := queue.New()
 	c := &controller{rebalance: rebalance, rebalancers: &mirror.Mirror{
-		Client: client, Resource: rebalancers, Sight: func(error) {},
+		Client: client, Resource: rebalancers,
 		Changed: func(_, after *object.Object) {
 			if after != nil {
 				due.Add(queue.Routine, rebalancers.Key("", after.Name))
@@ -58,14 +58,14 @@ func Run(ctx context.Context, hub *rest.Config, rebalance Func) error {
 }
 
 func (c *controller) work(ctx context.Context, key object.Key) time.Duration {
-	stored, err := c.rebalancers.Get("", key.Name)
+	stored, err := custody.Get(c.rebalancers, "", key.Name)
 	if err != nil {
 		return retryDelay
 	}
-	if stored == nil || stored.Deleting() {
+	if stored.Object == nil || stored.Deleting() {
 		return 0
 	}
-	delay, err := c.settle(ctx, stored)
+	delay, err := c.settle(ctx, &stored)
 	// A conflict or a deletion comes back through the watch.
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
 		klog.ErrorS(err, "Cannot serve a WorkloadRebalancer", "name", key.Name)
@@ -75,18 +75,18 @@ func (c *controller) work(ctx context.Context, key object.Key) time.Duration {
 }
 
 // settle takes a rebalancer one step on, and returns how long it has left to live if that is all that remains.
-func (c *controller) settle(ctx context.Context, stored *object.Object) (time.Duration, error) {
+func (c *controller) settle(ctx context.Context, stored *custody.Object) (time.Duration, error) {
 	var r apps.WorkloadRebalancer
 	if err := object.Unmarshal(stored.JSON, &r); err != nil {
 		return 0, err
 	}
-	now, ref := time.Now(), object.Ref{Resource: rebalancers, Name: r.Name}
+	now := time.Now()
 	status, err := advance(&r, now, func(w apps.ObjectReference) (bool, error) {
 		group := schema.FromAPIVersionAndKind(w.APIVersion, w.Kind).Group
 		return c.rebalance(ctx, object.Key{Group: group, Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}, token(&r, now))
 	})
 	if !equality.Semantic.DeepEqual(status, r.Status) {
-		return 0, errors.Join(err, c.record(ctx, ref, stored, status))
+		return 0, errors.Join(err, stored.SetStatus(ctx, status))
 	}
 	end, expires := expiry(&r)
 	if err != nil || !expires {
@@ -95,17 +95,5 @@ func (c *controller) settle(ctx context.Context, stored *object.Object) (time.Du
 	if now.Before(end) {
 		return end.Sub(now), nil
 	}
-	return 0, c.rebalancers.Client.Delete(ctx, ref, &stored.Meta)
-}
-
-func (c *controller) record(ctx context.Context, ref object.Ref, stored *object.Object, status apps.RebalancerStatus) error {
-	written, err := c.rebalancers.Client.Patch(ctx, ref, "status", types.JSONPatchType, []map[string]any{
-		{"op": "replace", "path": "/metadata/resourceVersion", "value": stored.ResourceVersion},
-		{"op": "add", "path": "/status", "value": status},
-	})
-	if err == nil {
-		// The next pass must see these results, or it would ask again.
-		c.rebalancers.Offer(written.Object)
-	}
-	return err
+	return 0, c.rebalancers.Client.Delete(ctx, stored.Ref, &stored.Meta)
 }

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -17,6 +16,7 @@ import (
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
+	"atoll.dev/atoll/internal/source/custody"
 )
 
 const (
@@ -62,19 +62,19 @@ func (c *controller) wake(stored *object.Object) {
 func (c *controller) sightChanged(error) { c.clusters.Each(c.wake) }
 
 func (c *controller) work(ctx context.Context, key object.Key) time.Duration {
-	stored, err := c.clusters.Get("", key.Name)
-	if err != nil || stored == nil || c.policies.Err() != nil {
+	stored, err := custody.Get(c.clusters, "", key.Name)
+	if err != nil || stored.Object == nil || c.policies.Err() != nil {
 		return 0
 	}
 	// A conflict or a deletion comes back through the watch.
-	if err := c.settle(ctx, stored); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
+	if err := c.settle(ctx, &stored); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
 		klog.ErrorS(err, "Cannot apply the taint policies", "cluster", key.Name)
 		return retryDelay
 	}
 	return 0
 }
 
-func (c *controller) settle(ctx context.Context, stored *object.Object) error {
+func (c *controller) settle(ctx context.Context, stored *custody.Object) error {
 	all, err := c.allPolicies()
 	if err != nil || len(all) == 0 {
 		return err
@@ -87,11 +87,7 @@ func (c *controller) settle(ctx context.Context, stored *object.Object) error {
 	if equality.Semantic.DeepEqual(taints, member.Spec.Taints) {
 		return nil
 	}
-	_, err = c.clusters.Client.Patch(ctx, object.Ref{Resource: clusters, Name: stored.Name}, "", types.MergePatchType, map[string]any{
-		"metadata": map[string]any{"resourceVersion": stored.ResourceVersion},
-		"spec":     map[string]any{"taints": taints},
-	})
-	return err
+	return stored.Patch(ctx, stored.Ref, "", object.Tree{"spec": object.Tree{"taints": taints}})
 }
 
 func (c *controller) allPolicies() (all []*policy.ClusterTaintPolicy, err error) {

@@ -1,13 +1,17 @@
 package custody
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"atoll.dev/atoll/internal/engine"
+	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
@@ -74,25 +78,42 @@ func (o *Object) setHeld(ctx context.Context, held bool) error {
 	if o.Marks().Held == held {
 		return nil
 	}
-	return o.Patch(ctx, o.Ref, "", object.Tree{"metadata": object.Tree{"finalizers": Marks{Held: held}.Finalizers(o.Finalizers)}})
+	return o.SetFinalizers(ctx, Marks{Held: held}.Finalizers(o.Finalizers))
+}
+
+// SetFinalizers replaces the object's.
+func (o *Object) SetFinalizers(ctx context.Context, finalizers []string) error {
+	metadata := object.Tree{"finalizers": finalizers}
+	// This write ends the object, so the server is spared working out who owns each field. A Namespace may outlast its finalizers.
+	if len(finalizers) == 0 && o.Deleting() && o.Ref.GroupKind() != kind.Namespace {
+		metadata["managedFields"] = []object.Tree{{}}
+	}
+	return o.Patch(ctx, o.Ref, "", object.Tree{"metadata": metadata})
 }
 
 // Patch sends a merge patch to the object at any version, or to one of its subresources.
 func (o *Object) Patch(ctx context.Context, at object.Ref, subresource string, patch object.Tree) error {
 	object.Set(patch, o.ResourceVersion, "metadata", "resourceVersion")
-	return o.write(ctx, at, subresource, types.MergePatchType, patch)
+	reply, err := o.mirror.Client.Patch(ctx, at, subresource, types.MergePatchType, patch)
+	return o.follow(at, reply, err)
 }
 
-// SetStatus replaces the whole status.
+// SetStatus replaces the whole status. Nothing else is sent, so the server has no spec to decode, patch or compare.
+// That suits custom kinds and those of package registry. Kubernetes' own would take their metadata from the request too.
 func (o *Object) SetStatus(ctx context.Context, status any) error {
-	return o.write(ctx, o.Ref, "status", types.JSONPatchType, []object.Tree{
-		{"op": "replace", "path": "/metadata/resourceVersion", "value": o.ResourceVersion},
-		{"op": "add", "path": "/status", "value": status},
+	body, err := object.Encode(object.Tree{
+		"apiVersion": o.Ref.APIVersion(), "kind": o.Ref.Kind, "status": status,
+		"metadata": object.Tree{"name": o.Name, "resourceVersion": o.ResourceVersion},
 	})
+	if err != nil {
+		return err
+	}
+	reply, err := o.mirror.Client.Replace(ctx, o.Ref, "status", body)
+	return o.follow(o.Ref, reply, err)
 }
 
-func (o *Object) write(ctx context.Context, at object.Ref, subresource string, kind types.PatchType, patch any) error {
-	reply, err := o.mirror.Client.Patch(ctx, at, subresource, kind, patch)
+// follow takes in the answer to a write.
+func (o *Object) follow(at object.Ref, reply mirror.Reply, err error) error {
 	if err != nil {
 		return fmt.Errorf("write to %s: %w", at.Key(), err)
 	}
@@ -100,6 +121,22 @@ func (o *Object) write(ctx context.Context, at object.Ref, subresource string, k
 		o.Object = reply.Object
 		// A write that ended the object is answered with its last version, which the mirror ignores.
 		o.mirror.Offer(reply.Object)
+	}
+	return nil
+}
+
+// AwaitSight returns once the mirrors can all see the hub. If ctx ends first, it says why some cannot.
+func AwaitSight(ctx context.Context, mirrors ...*mirror.Mirror) error {
+	var blind error
+	err := wait.PollUntilContextCancel(ctx, 2*time.Millisecond, true, func(context.Context) (bool, error) {
+		blind = nil
+		for _, m := range mirrors {
+			blind = cmp.Or(blind, m.Err())
+		}
+		return blind == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("%w: %w", err, blind)
 	}
 	return nil
 }

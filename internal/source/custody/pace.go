@@ -1,8 +1,6 @@
 package custody
 
 import (
-	"reflect"
-	"sync/atomic"
 	"time"
 
 	"atoll.dev/atoll/internal/deliver"
@@ -20,38 +18,15 @@ const (
 	progressLongest = 30 * time.Second
 )
 
-// Notes are what is remembered of one object between the engine's calls, which never overlap.
-type Notes struct {
-	intent *engine.Intent
-	// told is the outcome that the object's status reflects at resource version toldAt.
-	told   *engine.Outcome
-	toldAt string
-	due    time.Time
-}
-
-// Intend returns intent, or the last one if they are equal.
-func (n *Notes) Intend(intent *engine.Intent) *engine.Intent {
-	if !reflect.DeepEqual(n.intent, intent) {
-		n.intent = intent
-	}
-	return n.intent
-}
-
 // Told notes that the object's status reflects an outcome at a resource version.
 func (n *Notes) Told(outcome *engine.Outcome, version string) {
 	n.told, n.toldAt = outcome, version
 }
 
-// Pacer times the status writes of one source's objects. Its zero value is ready for concurrent use.
-type Pacer struct {
-	postponed atomic.Int64
-}
-
 // Due reports whether an outcome is to be written now to the object at a resource version. If it is
 // not, wait is when to ask again, or 0 if news will come by itself. showsHealth says that the status
 // follows the copies' own, and so is not final until they are healthy.
-func (p *Pacer) Due(n *Notes, outcome *engine.Outcome, version string, showsHealth bool) (due bool, wait time.Duration) {
-	var delay time.Duration
+func (n *Notes) Due(outcome *engine.Outcome, version string, showsHealth bool) (due bool, wait time.Duration) {
 	switch unhealthy := showsHealth && !outcome.Healthy(); {
 	case n.told == outcome && n.toldAt == version:
 		return false, 0
@@ -59,34 +34,47 @@ func (p *Pacer) Due(n *Notes, outcome *engine.Outcome, version string, showsHeal
 		// Until then the old status stands, with its old generation.
 		return false, 0
 	case outcome.Problem() != "", unhealthy && n.told != nil && n.told.Intent == outcome.Intent && n.told.Healthy():
-		delay = alarmDelay
+		wait = n.postpone(alarmDelay)
 	case unhealthy:
-		delay = min(progressDelay+time.Duration(p.postponed.Load())*progressStep, progressLongest)
+		wait = n.PostponeProgress()
+	default:
+		n.stopWaiting()
 	}
-
-	at := time.Now().Add(delay)
-	if n.due.IsZero() {
-		p.postponed.Add(1)
-	} else if n.due.Before(at) {
-		at = n.due
-	}
-	n.due = at
-	if wait = time.Until(at); wait > 0 {
-		return false, wait
-	}
-	p.Forget(n)
-	return true, 0
+	return wait == 0, wait
 }
 
-// Reset must be called when all notes are dropped.
-func (p *Pacer) Reset() {
-	p.postponed.Store(0)
+// PostponeProgress returns how much longer a status about work in progress waits, or 0 if it is to be written now.
+func (n *Notes) PostponeProgress() time.Duration {
+	return n.postpone(min(progressDelay+time.Duration(n.postponed.Load())*progressStep, progressLongest))
 }
 
-// Forget must be called for notes that are dropped.
-func (p *Pacer) Forget(n *Notes) {
+// postpone never moves a write that already waits to a later time.
+func (n *Notes) postpone(delay time.Duration) time.Duration {
+	switch at := time.Now().Add(delay); {
+	case n.due.IsZero():
+		n.due = at
+		n.postponed.Add(1)
+	case at.Before(n.due):
+		n.due = at
+	}
+	if wait := time.Until(n.due); wait > 0 {
+		return wait
+	}
+	n.stopWaiting()
+	return 0
+}
+
+func (n *Notes) stopWaiting() {
 	if !n.due.IsZero() {
 		n.due = time.Time{}
-		p.postponed.Add(-1)
+		n.postponed.Add(-1)
 	}
+}
+
+// Sooner returns the shorter of two waits. One that is not above zero stands for none.
+func Sooner(a, b time.Duration) time.Duration {
+	if a <= 0 || b <= 0 {
+		return max(a, b, 0)
+	}
+	return min(a, b)
 }

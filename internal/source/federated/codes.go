@@ -2,10 +2,7 @@ package federated
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
-	"atoll.dev/atoll/api/atoll"
 	api "atoll.dev/atoll/api/kubefed/federated"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine"
@@ -14,15 +11,12 @@ import (
 
 // codeOf returns "" for a copy that is as it should be. unusable says that its template is at fault.
 func codeOf(c *engine.Copy, unusable bool) string {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(c.Message, phrase) })
-	}
 	switch removes := c.Want.Action.Removes(); {
 	case c.Away:
 		return api.CodeNotReady
 	case c.Current():
 		return ""
-	case removes && (c.Phase != deliver.Stuck || c.Want.Hold != "" || says("the copy is being deleted", "the deleted copy is held")):
+	case removes && (c.Phase != deliver.Stuck || c.Want.Hold != "" || c.Reason == deliver.Leaving):
 		return api.CodeLeaving
 	case c.Want.Action == deliver.Release:
 		return api.CodeNotUnlabelled
@@ -34,11 +28,11 @@ func codeOf(c *engine.Copy, unusable bool) string {
 		return api.CodeOverrides
 	case c.Phase != deliver.Stuck:
 		return api.CodePending
-	case says(atoll.Exempt):
+	case c.Reason == deliver.Exempt:
 		return api.CodeExempt
-	case says(atoll.Stranger, atoll.Clash):
+	case c.Reason == deliver.Stranger, c.Reason == deliver.Clash:
 		return api.CodeExists
-	case says("cannot be watched"):
+	case c.Reason == deliver.Blind:
 		return api.CodeUnseen
 	case c.Present:
 		return api.CodeNotUpdated

@@ -15,6 +15,7 @@ import (
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 	"atoll.dev/atoll/internal/render"
+	"atoll.dev/atoll/internal/source/custody"
 )
 
 // content is what a federated object's spec comes to. It is never changed.
@@ -25,7 +26,7 @@ type content struct {
 	configured object.Resource
 	renderer   *render.Renderer
 
-	spec api.Spec
+	spec *api.Spec
 	// patches are the overrides by cluster, and counts the replicas that they set.
 	patches map[string][]api.Patch
 	counts  map[string]int32
@@ -50,7 +51,7 @@ func (t *subject) render() (err error) {
 		return nil
 	}
 
-	if c.spec, err = specOf(t.Object); err != nil {
+	if c.spec, err = custody.Spec[api.Spec](t.Object); err != nil {
 		return err
 	}
 	if c.target = (object.Ref{Resource: c.configured, Name: t.Name}); t.config.TargetType.Namespaced() {
@@ -165,7 +166,7 @@ func digest(parts ...any) string {
 func tiesOf(tree object.Tree) (fields string) {
 	for _, field := range []string{"finalizers", "ownerReferences"} {
 		if len(object.At[[]any](tree, "metadata", field)) > 0 {
-			fields = join(" and ", fields, field)
+			fields = phrase.Join(" and ", fields, field)
 		}
 	}
 	return fields

@@ -44,7 +44,7 @@ func (t *subject) allot(ctx context.Context, last *binding.Record, b bounds) (al
 	t.unheardSince = time.Time{}
 	if layout, _ := d.revision(); d.wasDivided() && last.Source.UID == t.UID && layout == t.content.layout() {
 		a := d.standing()
-		a.message = join("; ", a.message, "it keeps the shares of a deleted preference until its placement or its replicas are edited")
+		a.message = phrase.Join("; ", a.message, "it keeps the shares of a deleted preference until its placement or its replicas are edited")
 		return a, nil
 	}
 	return d.own(), nil
@@ -139,7 +139,7 @@ func (d *division) withoutClusters(p *scheduling.ReplicaSchedulingPreference, v 
 	}
 	// As in KubeFed, a preference that has never had a candidate changes nothing.
 	a := d.own()
-	a.message = join("; ", a.message, "its preference can use no cluster, and its status says why")
+	a.message = phrase.Join("; ", a.message, "its preference can use no cluster, and its status says why")
 	return a
 }
 

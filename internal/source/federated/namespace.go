@@ -37,7 +37,7 @@ func (t *subject) bounds(ctx context.Context, last *binding.Record) (bounds, err
 	case err != nil:
 		return bounds{}, err
 	case home.Object != nil && !home.Deleting():
-		spec, err := specOf(home.Object)
+		spec, err := custody.Spec[api.Spec](home.Object)
 		return bounds{placement: spec.Placement}, err
 	case s.scope == "":
 		return bounds{missing: true, deleted: home.Object != nil && s.takesContents(&home)}, nil

@@ -18,7 +18,7 @@ import (
 func tailored(spec api.Spec) (object.Tree, error) {
 	renderer := &render.Renderer{Defaults: func(object.Tree) object.Tree { return nil }}
 	secrets := object.Resource{Version: "v1", Kind: "Secret", Plural: "secrets"}
-	c := &content{renderer: renderer, spec: spec, target: object.Ref{Resource: secrets, Namespace: "shop", Name: "token"}}
+	c := &content{renderer: renderer, spec: &spec, target: object.Ref{Resource: secrets, Namespace: "shop", Name: "token"}}
 	if err := c.build(); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	api "atoll.dev/atoll/api/kubefed/federated"
+	"atoll.dev/atoll/internal/phrase"
 )
 
 func regions() *fleet {
@@ -31,7 +32,7 @@ func told(v verdict) string {
 	if v.excluded != nil {
 		parts = append(parts, "excluded "+strings.Join(v.excluded, " "))
 	}
-	return join("; ", parts...)
+	return phrase.Join("; ", parts...)
 }
 
 const (

@@ -9,8 +9,8 @@ import (
 	"atoll.dev/atoll/api/kubefed/core"
 	api "atoll.dev/atoll/api/kubefed/federated"
 	"atoll.dev/atoll/internal/engine"
-	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
+	"atoll.dev/atoll/internal/source/custody"
 )
 
 // Report implements engine.Source.
@@ -23,11 +23,8 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 		return 0, err
 	}
 	collects := t.config.StatusCollection == core.Enabled
-	due, wait := s.pacer.Due(&t.Notes, outcome, t.ResourceVersion, collects)
-	if wait > 0 && (again == 0 || wait < again) {
-		again = wait
-	}
-	if !due {
+	due, wait := t.Due(outcome, t.ResourceVersion, collects)
+	if again = custody.Sooner(again, wait); !due {
 		return again, nil
 	}
 	if err := t.writeStatus(ctx, summary{Outcome: outcome, verdict: t.verdict, collects: collects}); err != nil {
@@ -69,16 +66,13 @@ func (t *subject) passOnRuling(ctx context.Context, outcome *engine.Outcome) err
 }
 
 func (t *subject) writeStatus(ctx context.Context, s summary) error {
-	var stored struct {
-		Status api.Status `json:"status"`
-	}
 	// A status that cannot be read is replaced.
-	_ = object.Unmarshal(t.JSON, &stored)
+	stored, _ := custody.Status[api.Status](t.Object)
 	if t.content != nil && len(s.Intent.Manifests) > 0 {
 		s.warning = t.content.warning
 	}
-	status := s.status(t.Generation, stored.Status, time.Now())
-	if reflect.DeepEqual(status, stored.Status) {
+	status := s.status(t.Generation, *stored, time.Now())
+	if reflect.DeepEqual(status, *stored) {
 		return nil
 	}
 	return t.SetStatus(ctx, status)

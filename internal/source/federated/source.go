@@ -6,13 +6,11 @@ package federated
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"atoll.dev/atoll/api/kubefed/core"
@@ -58,7 +56,7 @@ type Source struct {
 	// leading says that an engine hears of changes, and that their status may be written.
 	leading    atomic.Bool
 	households households
-	pacer      custody.Pacer
+	notes      custody.Notebook[notes, *notes]
 	fleet      atomic.Pointer[fleet]
 	// start runs a function in the background for as long as the source lives.
 	start   func(func(context.Context))
@@ -69,12 +67,11 @@ type Source struct {
 	// types and watches are by federated kind. A watch outlasts its type, as its objects may.
 	types   map[string]core.FederatedTypeConfigSpec
 	watches map[string]*mirror.Mirror
-	notes   map[object.Key]*notes
 }
 
 // New returns a source for all namespaces or, as in KubeFed's limited scope, for the one given.
 func New(scope string) *Source {
-	s := &Source{scope: scope, types: typesOf(nil), watches: map[string]*mirror.Mirror{}, notes: map[object.Key]*notes{}}
+	s := &Source{scope: scope, types: typesOf(nil), watches: map[string]*mirror.Mirror{}}
 	s.fleet.Store(&fleet{})
 	return s
 }
@@ -91,12 +88,10 @@ func (s *Source) Start(ctx context.Context, options Options) (err error) {
 	s.namespaces = s.follow(namespaces, s.namespaceChanged)
 	s.typeConfigs = s.follow(typeConfigs, s.queueConfig)
 	s.preferences = s.follow(preferences, s.preferenceChanged)
-	var blind error
-	if wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-		blind = errors.Join(s.namespaces.Err(), s.typeConfigs.Err(), s.preferences.Err())
-		return blind == nil, nil
-	}) != nil {
-		return fmt.Errorf("list KubeFed's type configs and preferences: %w", blind)
+	listing, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if err := custody.AwaitSight(listing, s.namespaces, s.typeConfigs, s.preferences); err != nil {
+		return fmt.Errorf("list KubeFed's type configs and preferences: %w", err)
 	}
 	s.loadTypes()
 	s.start(func(ctx context.Context) { s.configuring.Run(ctx, 1, s.configure) })
@@ -108,11 +103,7 @@ func (s *Source) Start(ctx context.Context, options Options) (err error) {
 func (s *Source) Lead(ctx context.Context) {
 	s.leading.Store(true)
 	defer s.leading.Store(false)
-	// Another leader may have acted since the notes were made.
-	s.mu.Lock()
-	clear(s.notes)
-	s.pacer.Reset()
-	s.mu.Unlock()
+	s.notes.Reset()
 	for _, m := range s.allWatches() {
 		s.wakeAll(m)
 	}
@@ -131,7 +122,7 @@ func (s *Source) Wait() {
 
 // follow watches a resource whose objects only bear on federated ones.
 func (s *Source) follow(resource object.Resource, changed func(*object.Object)) *mirror.Mirror {
-	m := &mirror.Mirror{Client: s.hub, Resource: resource, Sight: func(error) {}, Changed: either(changed)}
+	m := &mirror.Mirror{Client: s.hub, Resource: resource, Changed: either(changed)}
 	s.start(m.Run)
 	return m
 }

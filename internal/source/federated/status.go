@@ -57,14 +57,14 @@ func (s *summary) condition(clusters []api.ClusterStatus, silent []string) api.C
 	case s.Intent.Frozen != "":
 		c.Message = s.Intent.Frozen
 	case s.Reason == "":
-		c.Message = join("; ", s.verdict.message, cmp.Or(s.Problem(), s.unusable()))
+		c.Message = phrase.Join("; ", s.verdict.message, cmp.Or(s.Problem(), s.unusable()))
 	default:
 		c.Message = s.Problem()
 	}
 	if len(silent) > 0 {
-		c.Message = join("; ", c.Message, phrase.List(silent)+": the copy has no status that can be shown")
+		c.Message = phrase.Join("; ", c.Message, phrase.List(silent)+": the copy has no status that can be shown")
 	}
-	c.Message = join("; ", c.Message, s.Warning(), s.warning)
+	c.Message = phrase.Join("; ", c.Message, s.Warning(), s.warning)
 	return c
 }
 
@@ -109,9 +109,4 @@ func truth(is bool) metav1.ConditionStatus {
 		return metav1.ConditionTrue
 	}
 	return metav1.ConditionFalse
-}
-
-// join leaves out the parts that are empty.
-func join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"atoll.dev/atoll/api/kubefed/core"
-	api "atoll.dev/atoll/api/kubefed/federated"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/object"
@@ -42,14 +41,11 @@ type notes struct {
 // subject returns the object of a key. Its Object is nil if the watch shows none. served is false
 // if nothing says that the hub serves the kind.
 func (s *Source) subject(key object.Key, last *binding.Record) (t *subject, served bool, err error) {
-	s.mu.Lock()
-	if s.notes[key] == nil {
-		s.notes[key] = &notes{}
-	}
+	s.mu.RLock()
 	config, configured := s.types[key.Kind]
-	t = &subject{notes: s.notes[key], source: s, config: config}
 	m := s.watches[key.Kind]
-	s.mu.Unlock()
+	s.mu.RUnlock()
+	t = &subject{notes: s.notes.Open(key), source: s, config: config}
 
 	switch {
 	case m != nil:
@@ -65,18 +61,5 @@ func (s *Source) subject(key object.Key, last *binding.Record) (t *subject, serv
 
 func (s *Source) forget(key object.Key) {
 	s.settle(key, true)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if n := s.notes[key]; n != nil {
-		s.pacer.Forget(&n.Notes)
-		delete(s.notes, key)
-	}
-}
-
-func specOf(o *object.Object) (api.Spec, error) {
-	var parts struct {
-		Spec api.Spec `json:"spec"`
-	}
-	err := object.Unmarshal(o.JSON, &parts)
-	return parts.Spec, err
+	s.notes.Forget(key)
 }

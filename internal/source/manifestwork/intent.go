@@ -30,13 +30,13 @@ func (s *Source) Intent(ctx context.Context, key object.Key, last *binding.Recor
 		return s.standing(ctx, &work, last)
 	}
 	if intent == nil {
-		s.forget(key)
+		s.notes.Forget(key)
 	}
 	return intent, err
 }
 
 func deleted(ctx context.Context, work *custody.Object, last *binding.Record) (*engine.Intent, error) {
-	spec, err := specOf(work.Object)
+	spec, err := custody.Spec[workv1.ManifestWorkSpec](work.Object)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (s *Source) standing(ctx context.Context, work *custody.Object, last *bindi
 	if err := work.Hold(ctx); err != nil {
 		return nil, err
 	}
-	n := s.notesOf(work.Ref.Key())
+	n := s.notes.Open(work.Ref.Key())
 	if !n.plan.serves(work.Object, state) {
 		next, err := s.newPlan(ctx, work, state, last, n.plan)
 		if err != nil {
@@ -69,11 +69,4 @@ func (s *Source) standing(ctx context.Context, work *custody.Object, last *bindi
 	}
 	s.needDefinition(state)
 	return n.intent, nil
-}
-
-func specOf(work *object.Object) (*workv1.ManifestWorkSpec, error) {
-	var part struct {
-		Spec workv1.ManifestWorkSpec `json:"spec"`
-	}
-	return &part.Spec, object.Unmarshal(work.JSON, &part)
 }

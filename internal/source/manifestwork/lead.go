@@ -23,6 +23,7 @@ func (s *Source) Lead(ctx context.Context, tasks *sync.WaitGroup) {
 			t.reservations.Add(queue.Routine, key)
 		}
 	}
+	s.notes.Reset()
 	s.term.Store(t)
 	s.works.Each(func(work *object.Object) { s.options.Wake(queue.Backlog, works.Key(work.Namespace, work.Name)) })
 	tasks.Go(func() { t.definitions.Run(ctx, definers, s.define) })
@@ -33,11 +34,6 @@ func (s *Source) Lead(ctx context.Context, tasks *sync.WaitGroup) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// Another leader may have acted since these were taken.
-	for _, n := range s.notes {
-		s.pacer.Forget(&n.Notes)
-	}
-	clear(s.notes)
 	for name := range s.members {
 		t.reservations.Add(queue.Backlog, clusters.Key("", name))
 	}

@@ -14,6 +14,7 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/source/custody"
 )
 
 var (
@@ -108,24 +109,20 @@ func (s *Source) tellCluster(ctx context.Context, ref object.Ref, refusal string
 	if err != nil {
 		return err
 	}
-	var c struct {
-		Status struct {
-			Conditions []metav1.Condition `json:"conditions"`
-		} `json:"status"`
-	}
-	if err := object.Unmarshal(stored.JSON, &c); err != nil {
+	status, err := custody.Status[custody.Conditions](stored)
+	if err != nil {
 		return err
 	}
 	var changed bool
 	if refusal == "" {
-		changed = meta.RemoveStatusCondition(&c.Status.Conditions, atoll.TakesWorksCondition)
+		changed = meta.RemoveStatusCondition(&status.Conditions, atoll.TakesWorksCondition)
 	} else {
-		changed = meta.SetStatusCondition(&c.Status.Conditions,
+		changed = meta.SetStatusCondition(&status.Conditions,
 			metav1.Condition{Type: atoll.TakesWorksCondition, Status: metav1.ConditionFalse, Reason: "NamespaceTaken", Message: refusal})
 	}
 	if changed {
 		_, err = s.hub.Patch(ctx, ref, "status", types.MergePatchType,
-			object.Tree{"metadata": object.Tree{"resourceVersion": stored.ResourceVersion}, "status": c.Status})
+			object.Tree{"metadata": object.Tree{"resourceVersion": stored.ResourceVersion}, "status": status})
 	}
 	return err
 }

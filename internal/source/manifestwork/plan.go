@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	workv1 "open-cluster-management.io/api/work/v1"
 
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/engine"
@@ -50,7 +51,7 @@ func (p *plan) serves(work *object.Object, state *member.State) bool {
 }
 
 func (s *Source) newPlan(ctx context.Context, work *custody.Object, state *member.State, last *binding.Record, before *plan) (*plan, error) {
-	spec, err := specOf(work.Object)
+	spec, err := custody.Spec[workv1.ManifestWorkSpec](work.Object)
 	if err != nil {
 		return nil, err
 	}

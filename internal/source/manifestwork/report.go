@@ -29,9 +29,9 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 	case err != nil || work.Object == nil || work.UID != outcome.Record.Source.UID:
 		return 0, err
 	case outcome.Intent.Deleted:
-		return 0, reportDeletion(ctx, &work, outcome)
+		return s.notes.Open(key).reportDeletion(ctx, &work, outcome)
 	}
-	n := s.notesOf(key)
+	n := s.notes.Open(key)
 	if n.plan == nil || !n.plan.About(work.Object) {
 		// The engine has been woken for the edit.
 		return 0, nil
@@ -41,14 +41,11 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 		s.options.Wake(queue.Routine, key)
 	}
 
-	again, err := s.tell(ctx, &work, n)
+	again, err := n.tell(ctx, &work)
 	if err == nil && again == 0 && n.plan.ttl != nil {
 		again, err = s.expire(ctx, &work, *n.plan.ttl)
 	}
-	if wait := time.Until(n.plan.Expires); wait > 0 && (again == 0 || wait < again) {
-		again = wait
-	}
-	return again, err
+	return custody.Sooner(again, time.Until(n.plan.Expires)), err
 }
 
 // look narrows an outcome to what the status is about. Neither the receipt nor a removal that is going well holds that up.
@@ -65,12 +62,12 @@ func (n *notes) look(outcome *engine.Outcome) {
 	}
 }
 
-func (s *Source) tell(ctx context.Context, work *custody.Object, n *notes) (time.Duration, error) {
+func (n *notes) tell(ctx context.Context, work *custody.Object) (time.Duration, error) {
 	shown := slices.ContainsFunc(n.view.Copies, func(c engine.Copy) bool { return c.Live != nil })
 	if wait := time.Until(n.written.Add(feedbackGap)); wait > 0 && shown {
 		return wait, nil
 	}
-	if due, wait := s.pacer.Due(&n.Notes, n.view, work.ResourceVersion, true); !due {
+	if due, wait := n.Due(n.view, work.ResourceVersion, true); !due {
 		return wait, nil
 	}
 	stored, err := bundle.StatusOf(work.Object)
@@ -100,25 +97,30 @@ func setStatus(ctx context.Context, work *custody.Object, stored, next *workv1.M
 }
 
 // reportDeletion puts Deleting in place of all else that the status said, which may no longer be true.
-// Only a deletion that is stuck costs more than one write.
-func reportDeletion(ctx context.Context, work *custody.Object, outcome *engine.Outcome) error {
+// A deletion that soon ends the work costs no write, and only one that is stuck costs more than one.
+func (n *notes) reportDeletion(ctx context.Context, work *custody.Object, outcome *engine.Outcome) (time.Duration, error) {
 	if !work.Deleting() {
-		return nil
+		return 0, nil
 	}
 	if c := outcome.Copies; len(c) == 1 && c[0].Want.Rules.Receipt && c[0].Phase == deliver.Stuck && !c[0].Away {
 		// The record lives on as the order to remove it.
-		return work.LetGo(ctx)
+		return 0, work.LetGo(ctx)
+	}
+	stuck := bundle.StuckRemovals(outcome.Copies)
+	if stuck == "" && len(work.Finalizers) == 1 && work.Marks().Held {
+		if wait := n.PostponeProgress(); wait > 0 {
+			return wait, nil
+		}
 	}
 	stored, err := bundle.StatusOf(work.Object)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	conditions := slices.DeleteFunc(slices.Clone(stored.Conditions), func(c metav1.Condition) bool { return c.Type != workv1.WorkDeleting })
-	stuck := bundle.StuckRemovals(outcome.Copies)
 	if len(conditions) > 0 && (stuck == "" || outcome.Has(deliver.Unknown)) && conditions[0].ObservedGeneration == work.Generation {
 		// What is left will either end or get stuck.
-		return nil
+		return 0, nil
 	}
 	meta.SetStatusCondition(&conditions, bundle.Deleting(stuck, work.Generation))
-	return setStatus(ctx, work, stored, &workv1.ManifestWorkStatus{Conditions: conditions})
+	return 0, setStatus(ctx, work, stored, &workv1.ManifestWorkStatus{Conditions: conditions})
 }

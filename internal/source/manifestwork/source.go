@@ -50,12 +50,11 @@ type Source struct {
 	// term is nil unless this replica leads.
 	term atomic.Pointer[term]
 
-	pacer custody.Pacer
+	notes custody.Notebook[notes, *notes]
 
 	// mu is taken under the mirrors' locks, so no mirror may be called with it held.
 	mu      sync.Mutex
 	members map[string]*member.State
-	notes   map[object.Key]*notes
 	// nextDefinition is when each member may next be sent the definition of receipts.
 	nextDefinition map[string]time.Time
 }
@@ -75,9 +74,7 @@ type notes struct {
 
 // New returns a Source that does nothing until it is started.
 func New() *Source {
-	return &Source{
-		started: make(chan struct{}), members: map[string]*member.State{}, notes: map[object.Key]*notes{}, nextDefinition: map[string]time.Time{},
-	}
+	return &Source{started: make(chan struct{}), members: map[string]*member.State{}, nextDefinition: map[string]time.Time{}}
 }
 
 // Start only watches. It must follow the first state of every stored Cluster. It adds its loops to tasks, and they end with ctx.
@@ -86,8 +83,8 @@ func (s *Source) Start(ctx context.Context, options Options, tasks *sync.WaitGro
 		return fmt.Errorf("connect to the hub: %w", err)
 	}
 	s.options = options
-	s.works = &mirror.Mirror{Client: s.hub, Resource: works, Sight: func(error) {}, Changed: s.workChanged}
-	s.namespaces = &mirror.Mirror{Client: s.hub, Resource: namespaces, Sight: func(error) {}, Changed: func(before, after *object.Object) {
+	s.works = &mirror.Mirror{Client: s.hub, Resource: works, Changed: s.workChanged}
+	s.namespaces = &mirror.Mirror{Client: s.hub, Resource: namespaces, Changed: func(before, after *object.Object) {
 		if name, t := cmp.Or(after, before).Name, s.term.Load(); t != nil && s.member(name) != nil {
 			t.reservations.Add(queue.Routine, clusters.Key("", name))
 		}
@@ -123,22 +120,4 @@ func (s *Source) member(name string) *member.State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.members[name]
-}
-
-func (s *Source) notesOf(key object.Key) *notes {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.notes[key] == nil {
-		s.notes[key] = &notes{}
-	}
-	return s.notes[key]
-}
-
-func (s *Source) forget(key object.Key) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if n := s.notes[key]; n != nil {
-		s.pacer.Forget(&n.Notes)
-		delete(s.notes, key)
-	}
 }

@@ -26,10 +26,7 @@ func (s *Source) Explain(key object.Key, _ *engine.Outcome) engine.Grounds {
 		return engine.Grounds{Summary: "matches no policy, because " + why}
 	}
 
-	s.mu.RLock()
-	k := s.kinds[key.GroupKind()]
-	s.mu.RUnlock()
-	t, holder := k.subject(key, "", o.Labels), marksOf(o).claim.ID
+	t, holder := s.kindOf(key).subject(key, "", o.Labels), marksOf(o).claim.ID
 	chosen, everywhere := s.claim(key, "", o.Labels, o.Annotations, holder)
 	switch {
 	case chosen != nil:

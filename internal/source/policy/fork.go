@@ -24,12 +24,12 @@ type fork struct {
 
 // Fork implements engine.Plannable.
 func (s *Source) Fork(draft *mirror.Draft, wake func(queue.Priority, ...object.Key)) engine.Source {
-	f := fork{&Source{options: s.options, hub: draft.Client(), kinds: map[schema.GroupKind]*served{}, notes: map[object.Key]*notes{}}, draft}
+	f := fork{&Source{options: s.options, hub: draft.Client(), kinds: map[schema.GroupKind]*served{}}, draft}
 	f.options.Wake = wake
 
 	s.mu.RLock()
 	kinds := maps.Clone(s.kinds)
-	f.matcher = &matcher{byID: maps.Clone(s.matcher.byID), selectors: s.matcher.selectors.clone()}
+	f.matcher = &matcher{byID: maps.Clone(s.matcher.byID), selectors: s.matcher.selectors.clone(), awaiting: s.matcher.awaiting.clone()}
 	f.templates, f.dependents = s.templates.fork(s.mu.RLocker()), s.dependents.fork(s.mu.RLocker())
 	f.overrides = &overrideIndex{source: f.Source, overrideMatcher: s.overrides.clone()}
 	f.interpreters = s.interpreters.clone(f.Source)
@@ -38,13 +38,9 @@ func (s *Source) Fork(draft *mirror.Draft, wake func(queue.Priority, ...object.K
 	for _, k := range kinds {
 		f.serve(k.mirror, k.versions)
 	}
-	for _, m := range s.policies {
-		draft.Fork(m, f.policyChanged)
+	for resource, changed := range f.listeners() {
+		draft.Fork(s.policies[resource.Plural], changed)
 	}
-	for _, m := range s.overrides.mirrors() {
-		draft.Fork(m, f.overrides.changed)
-	}
-	draft.Fork(s.interpreters.mirror, f.interpreters.customizationChanged)
 	return f
 }
 

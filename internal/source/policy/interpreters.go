@@ -1,22 +1,17 @@
 package policy
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/api/karmada/config"
 	"atoll.dev/atoll/internal/kind"
-	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
-	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/script"
 )
 
@@ -28,7 +23,6 @@ var customizations = object.Resource{
 // interpreters knows the rules of each kind: the built-in ones, refined by its definition and its customizations.
 type interpreters struct {
 	source *Source
-	mirror *mirror.Mirror
 
 	// mu may be taken under the source's.
 	mu             sync.RWMutex
@@ -45,19 +39,6 @@ func newInterpreters(s *Source) *interpreters {
 		customizations: map[string]*config.ResourceInterpreterCustomization{},
 		rules:          map[schema.GroupVersionKind]func() *kind.Rules{},
 	}
-}
-
-// watch returns once the customizations are listed, and follows them until ctx ends.
-func (in *interpreters) watch(ctx context.Context) error {
-	in.mirror = &mirror.Mirror{Client: in.source.hub, Resource: customizations, Changed: in.customizationChanged, Sight: func(error) {}}
-	in.source.running.Go(func() { in.mirror.Run(ctx) })
-	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
-		return in.mirror.Err() == nil, nil
-	})
-}
-
-func (in *interpreters) mirrors() map[string]*mirror.Mirror {
-	return map[string]*mirror.Mirror{customizations.Plural: in.mirror}
 }
 
 // rulesOf returns the same pointer for as long as the rules are unchanged.
@@ -175,5 +156,5 @@ func definedKind(definition *object.Object) schema.GroupKind {
 // forget drops a kind's rules and wakes its templates. Both locks are held.
 func (in *interpreters) forget(gk schema.GroupKind) {
 	maps.DeleteFunc(in.rules, func(gvk schema.GroupVersionKind, _ func() *kind.Rules) bool { return gvk.GroupKind() == gk })
-	in.source.options.Wake(queue.Backlog, slices.Collect(in.source.templates.find(kindTerm(gk)))...)
+	in.source.wakeUnder(kindTerm(gk))
 }

@@ -16,8 +16,6 @@ import (
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
-	"atoll.dev/atoll/internal/queue"
-	"atoll.dev/atoll/internal/source/custody"
 )
 
 const (
@@ -35,6 +33,13 @@ type served struct {
 	mirror   *mirror.Mirror
 	versions []string // the preferred one first
 	stop     context.CancelFunc
+}
+
+// kindOf returns nil for an object whose kind is not watched.
+func (s *Source) kindOf(key object.Key) *served {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.kinds[key.GroupKind()]
 }
 
 func (s *Source) servedKinds() []*served {
@@ -89,7 +94,7 @@ func (s *Source) discover(ctx context.Context) error {
 			next.mirror, next.stop = s.watchKind(ctx, resources[0])
 		case !slices.Equal(k.versions, next.versions):
 			next.mirror, next.stop = k.mirror, k.stop
-			s.options.Wake(queue.Backlog, slices.Collect(s.templates.find(kindTerm(gk)))...)
+			s.wakeUnder(kindTerm(gk))
 		default:
 			continue
 		}
@@ -137,9 +142,12 @@ func (s *Source) watchKind(ctx context.Context, resource object.Resource) (*mirr
 	m.Sight = func(err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if err == nil && !inSight {
+		if err != nil {
+			return
+		}
+		if s.wakeDependents(sightTerm(gk)); !inSight {
 			inSight = true
-			s.options.Wake(queue.Backlog, slices.Collect(s.templates.find(kindTerm(gk)))...)
+			s.wakeUnder(kindTerm(gk))
 		}
 	}
 	if s.turns[gk] == nil {
@@ -153,39 +161,4 @@ func (s *Source) watchKind(ctx context.Context, resource object.Resource) (*mirr
 		m.Each(func(o *object.Object) { m.Changed(o, nil) })
 	})
 	return m, stop
-}
-
-// templateChanged needs the source's lock. A template that is not in sight yet is woken with all its kind.
-func (s *Source) templateChanged(resource object.Resource, before, after *object.Object, inSight bool) {
-	key := s.reindex(resource, before, after)
-	if inSight {
-		s.options.Wake(custody.PriorityOf(before, after), key)
-	}
-	s.options.Wake(queue.Routine, slices.Collect(s.dependents.find(termOf(key.GroupKind(), key.Namespace, "", "")))...)
-	if key.GroupKind() == kind.CRD {
-		s.interpreters.crdChanged(before, after)
-	}
-}
-
-func (s *Source) reindex(resource object.Resource, before, after *object.Object) (key object.Key) {
-	if before != nil && after != nil && maps.Equal(before.Labels, after.Labels) {
-		return resource.Key(after.Namespace, after.Name)
-	}
-	terms := func(o *object.Object) []term {
-		key = resource.Key(o.Namespace, o.Name)
-		terms := templateTerms(key, o.Labels)
-		if id := marksOf(o).claim.ID; id != "" {
-			terms = append(terms, claimTerm(id))
-		}
-		return terms
-	}
-	if before != nil {
-		old := terms(before)
-		s.templates.remove(key, old)
-	}
-	if after != nil {
-		current := terms(after)
-		s.templates.add(key, current)
-	}
-	return key
 }

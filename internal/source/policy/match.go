@@ -48,7 +48,7 @@ func newPolicy(claim binding.Claim, spec *api.PropagationSpec, deleted time.Time
 				continue
 			}
 		}
-		s.terms = selectorTerms(s.gvk.GroupKind(), s.ResourceSelector)
+		s.terms = selectorTerms(s.gvk.GroupKind(), s.Namespace, s.Name, s.labels)
 		p.selectors = append(p.selectors, s)
 	}
 	return p
@@ -154,14 +154,17 @@ func (p *policy) preempts(holder *policy) bool {
 type matcher struct {
 	byID      map[string]*policy
 	selectors index[*selector]
+	// awaiting holds the policies by their dependentOverrides.
+	awaiting index[*policy]
 }
 
 func newMatcher() *matcher {
-	return &matcher{byID: map[string]*policy{}, selectors: index[*selector]{}}
+	return &matcher{byID: map[string]*policy{}}
 }
 
 func (m *matcher) add(p *policy) {
 	m.byID[p.ID] = p
+	m.awaiting.add(p, overrideTerms(p.Namespace, p.spec.DependentOverrides...))
 	if p.deleting() {
 		return
 	}
@@ -174,6 +177,7 @@ func (m *matcher) add(p *policy) {
 func (m *matcher) remove(id string) {
 	if p := m.byID[id]; p != nil {
 		delete(m.byID, id)
+		m.awaiting.remove(p, overrideTerms(p.Namespace, p.spec.DependentOverrides...))
 		for _, s := range p.selectors {
 			m.selectors.remove(s, s.filed)
 		}

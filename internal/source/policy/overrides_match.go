@@ -67,10 +67,7 @@ type overrideMatcher struct {
 }
 
 func newOverrideMatcher() *overrideMatcher {
-	return &overrideMatcher{
-		byName: map[overrideName]*overridePolicy{}, selectAll: index[*overridePolicy]{},
-		selectors: index[*overrideSelector]{}, editors: index[*overridePolicy]{},
-	}
+	return &overrideMatcher{byName: map[overrideName]*overridePolicy{}}
 }
 
 func namespaceTerm(namespace string) term { return termOf(schema.GroupKind{}, namespace, "", "") }

@@ -36,7 +36,7 @@ func newOverrideBench() *overrideBench {
 	b := &overrideBench{woken: sets.Set[object.Key]{}, stored: map[overrideName]*object.Object{}}
 	b.overrideIndex = newOverrideIndex(&Source{
 		options: Options{Wake: func(_ queue.Priority, keys ...object.Key) { b.woken.Insert(keys...) }},
-		matcher: newMatcher(), kinds: map[schema.GroupKind]*served{}, templates: index[object.Key]{},
+		matcher: newMatcher(), kinds: map[schema.GroupKind]*served{},
 	})
 	return b
 }
@@ -183,7 +183,7 @@ func TestOverrideIndexAgreesWithAScanAndWakesWhatChanged(t *testing.T) {
 		for name := range specs {
 			b.write(name, nil)
 		}
-		if len(b.byName) > 0 || !b.selectAll.empty() || !b.selectors.empty() || !b.editors.empty() {
+		if len(b.byName)+len(b.selectAll.byTerm)+len(b.selectors.byTerm)+len(b.editors.byTerm) > 0 {
 			t.Fatalf("with no policy left, the index is %+v", b.overrideMatcher)
 		}
 	})

@@ -1,16 +1,12 @@
 package policy
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
@@ -18,25 +14,22 @@ import (
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/object"
-	"atoll.dev/atoll/internal/queue"
+	"atoll.dev/atoll/internal/source/custody"
 )
 
 var (
-	namespacedPolicies = object.Resource{
-		Group: api.GroupVersion.Group, Version: api.GroupVersion.Version, Kind: "PropagationPolicy", Plural: "propagationpolicies",
-	}
-	clusterPolicies = object.Resource{
-		Group: api.GroupVersion.Group, Version: api.GroupVersion.Version, Kind: "ClusterPropagationPolicy", Plural: "clusterpropagationpolicies",
-	}
+	namespacedPolicies = policyResource("PropagationPolicy", "propagationpolicies")
+	clusterPolicies    = policyResource("ClusterPropagationPolicy", "clusterpropagationpolicies")
+	overridePolicies   = policyResource("OverridePolicy", "overridepolicies")
+	clusterOverrides   = policyResource("ClusterOverridePolicy", "clusteroverridepolicies")
 )
 
-const (
-	// catchUpLimit bounds how long the answer to a policy's write waits for the watch.
-	catchUpLimit = 2 * time.Second
-	retirePoll   = 100 * time.Millisecond
-	// linger is how long a deleted policy that preserves copies keeps its templates from other policies.
-	linger = 15 * time.Second
-)
+// catchUpLimit bounds how long the answer to a policy's write waits for the watch.
+const catchUpLimit = 2 * time.Second
+
+func policyResource(kind, plural string) object.Resource {
+	return object.Resource{Group: api.GroupVersion.Group, Version: api.GroupVersion.Version, Kind: kind, Plural: plural}
+}
 
 func policyRef(namespace, name string) object.Ref {
 	if namespace == "" {
@@ -53,39 +46,43 @@ func policyID(o *object.Object) string {
 }
 
 func decodePolicy(o *object.Object) (*policy, error) {
-	var decoded struct {
-		Metadata struct {
-			Deleted time.Time `json:"deletionTimestamp"`
-		} `json:"metadata"`
-		Spec api.PropagationSpec `json:"spec"`
-	}
-	if err := json.Unmarshal(o.JSON, &decoded); err != nil {
+	spec, err := custody.Spec[api.PropagationSpec](o)
+	if err != nil {
 		return nil, err
 	}
-	return newPolicy(binding.Claim{Namespace: o.Namespace, Name: o.Name, ID: policyID(o)}, &decoded.Spec, decoded.Metadata.Deleted), nil
+	return newPolicy(binding.Claim{Namespace: o.Namespace, Name: o.Name, ID: policyID(o)}, spec, deletedAt(o)), nil
 }
 
+// deletedAt is zero for an object that is not being deleted.
+func deletedAt(o *object.Object) time.Time {
+	at, _ := time.Parse(time.RFC3339, o.DeletionTimestamp)
+	return at
+}
+
+// listeners returns who hears of each kind of policy.
+func (s *Source) listeners() map[object.Resource]func(before, after *object.Object) {
+	return map[object.Resource]func(before, after *object.Object){
+		namespacedPolicies: s.policyChanged, clusterPolicies: s.policyChanged,
+		overridePolicies: s.overrides.changed, clusterOverrides: s.overrides.changed,
+		customizations: s.interpreters.customizationChanged,
+	}
+}
+
+// watchPolicies returns once all are listed, and follows them until ctx ends.
 func (s *Source) watchPolicies(ctx context.Context) error {
 	s.policies = map[string]*mirror.Mirror{}
-	for _, resource := range []object.Resource{namespacedPolicies, clusterPolicies} {
-		m := &mirror.Mirror{Client: s.hub, Resource: resource, Changed: s.policyChanged, Sight: func(error) {}}
+	for resource, changed := range s.listeners() {
+		m := &mirror.Mirror{Client: s.hub, Resource: resource, Changed: changed}
 		s.policies[resource.Plural] = m
 		s.running.Go(func() { m.Run(ctx) })
 	}
-	return s.listed(ctx, slices.Collect(maps.Values(s.policies))...)
-}
-
-// listed returns once the mirrors can see the hub.
-func (s *Source) listed(ctx context.Context, mirrors ...*mirror.Mirror) error {
-	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
-		return !slices.ContainsFunc(mirrors, func(m *mirror.Mirror) bool { return m.Err() != nil }), nil
-	})
+	return custody.AwaitSight(ctx, slices.Collect(maps.Values(s.policies))...)
 }
 
 // CatchUp returns once the source has seen a write to a policy or a customization. Called
 // before the write is answered, it makes sure that the writer's next template meets it.
 func (s *Source) CatchUp(plural, resourceVersion string) {
-	m := cmp.Or(s.policies[plural], s.overrides.mirrors()[plural], s.interpreters.mirrors()[plural])
+	m := s.policies[plural]
 	_ = wait.PollUntilContextTimeout(context.Background(), time.Millisecond, catchUpLimit, true, func(context.Context) (bool, error) {
 		return m == nil || m.Reached(resourceVersion), nil
 	})
@@ -112,57 +109,7 @@ func (s *Source) policyChanged(before, after *object.Object) {
 		}
 		s.queueRetirement(p)
 	}
-	s.options.Wake(queue.Backlog, slices.Collect(s.templates.find(terms...))...)
-}
-
-func (s *Source) queueRetirement(p *policy) {
-	if retirements := s.retirements.Load(); retirements != nil && p.deleting() {
-		retirements.Add(queue.Routine, policyRef(p.Namespace, p.Name).Key())
-	}
-}
-
-// retire lets a deleted policy go once no template bears its claim. Until then its last
-// word on preserving copies can still be read.
-func (s *Source) retire(ctx context.Context, key object.Key) time.Duration {
-	ref := policyRef(key.Namespace, key.Name)
-	stored, err := s.policies[ref.Plural].Get(key.Namespace, key.Name)
-	if err == nil && (stored == nil || !stored.Deleting()) {
-		return 0
-	}
-	if err != nil {
-		return retirePoll
-	}
-	if id := policyID(stored); s.mayHaveClaims(id) {
-		if deleted, _ := time.Parse(time.RFC3339, stored.DeletionTimestamp); time.Since(deleted) < linger {
-			return retirePoll
-		}
-		s.mu.RLock()
-		defer s.mu.RUnlock()
-		s.options.Wake(queue.Backlog, slices.Collect(s.templates.find(claimTerm(id)))...)
-		return time.Second
-	}
-	finalizers := slices.DeleteFunc(slices.Clone(stored.Finalizers), func(f string) bool { return f == api.Finalizer || f == api.ClusterFinalizer })
-	if len(finalizers) == len(stored.Finalizers) {
-		return 0
-	}
-	_, err = s.hub.Patch(ctx, ref, "", types.MergePatchType, object.Tree{
-		"metadata": object.Tree{"resourceVersion": stored.ResourceVersion, "finalizers": finalizers},
-	})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return time.Second
-	}
-	return 0
-}
-
-func (s *Source) mayHaveClaims(id string) bool {
-	for _, k := range s.servedKinds() {
-		if errors.Is(k.mirror.Err(), mirror.ErrCold) {
-			return true
-		}
-	}
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return len(s.templates.under(claimTerm(id))) > 0
+	s.wakeUnder(terms...)
 }
 
 // readPolicy reads a claim's policy from the store, past every cache. It returns nil if that is gone.

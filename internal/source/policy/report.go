@@ -39,7 +39,7 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 		// The outcome is about an earlier edit, and the engine has been woken for this one.
 		return 0, nil
 	}
-	if due, wait := s.pacer.Due(&t.Notes, outcome, t.ResourceVersion, true); !due {
+	if due, wait := t.Due(outcome, t.ResourceVersion, true); !due {
 		return wait, nil
 	}
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	api "atoll.dev/atoll/api/karmada/policy"
@@ -40,11 +39,10 @@ func (t *template) completeRules(rules *binding.Rules, spec *api.PropagationSpec
 		return ""
 	}
 	name := spec.SchedulePriority.PriorityClassName
-	t.source.watch(t.Ref.Key(), priorityClass, "")
 	var class struct {
 		Value int32 `json:"value"`
 	}
-	stored := t.source.lookup(object.Key{Group: priorityClass.Group, Kind: priorityClass.Kind, Name: name})
+	stored := t.source.follow(t.Ref.Key(), object.Key{Group: "scheduling.k8s.io", Kind: "PriorityClass", Name: name})
 	if stored == nil || object.Unmarshal(stored.JSON, &class) != nil {
 		return "waiting for PriorityClass " + name + " on the hub"
 	}
@@ -58,8 +56,6 @@ func (t *template) awaitedOverrides(p *policy) (waiting string) {
 	}
 	return ""
 }
-
-var priorityClass = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
 
 func (t *template) group(term *api.WorkloadAffinityTerm) string {
 	if term == nil {

@@ -5,9 +5,7 @@ package policy
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -43,12 +41,12 @@ type Source struct {
 	discovery *discovery.DiscoveryClient
 	events    corev1client.EventsGetter
 
-	policies     map[string]*mirror.Mirror // by plural
+	policies     map[string]*mirror.Mirror // of every kind, by plural
 	overrides    *overrideIndex
 	interpreters *interpreters
 	retirements  atomic.Pointer[queue.Queue] // of deleted policies, while the source leads
 	rediscover   chan struct{}
-	pacer        custody.Pacer
+	notes        custody.Notebook[notes, *notes]
 	running      sync.WaitGroup
 
 	// mu is taken under the mirrors' locks, so no mirror may be called with it held.
@@ -60,7 +58,6 @@ type Source struct {
 	templates index[object.Key]
 	// dependents finds the templates to wake when an object with a term changes.
 	dependents index[object.Key]
-	notes      map[object.Key]*notes
 }
 
 // Start returns once the policies and the hub's kinds are known. It goes on watching,
@@ -69,13 +66,12 @@ func Start(ctx context.Context, options Options) (*Source, error) {
 	s := &Source{
 		options: options, rediscover: make(chan struct{}, 1),
 		matcher: newMatcher(), kinds: map[schema.GroupKind]*served{}, turns: map[schema.GroupKind]*sync.Mutex{},
-		templates: index[object.Key]{}, dependents: index[object.Key]{}, notes: map[object.Key]*notes{},
 	}
 	if err := s.connect(); err != nil {
 		return nil, fmt.Errorf("connect to the hub: %w", err)
 	}
 	s.overrides, s.interpreters = newOverrideIndex(s), newInterpreters(s)
-	if err := errors.Join(s.watchPolicies(ctx), s.overrides.watch(ctx), s.interpreters.watch(ctx)); err != nil {
+	if err := s.watchPolicies(ctx); err != nil {
 		return nil, fmt.Errorf("list the policies: %w", err)
 	}
 	if err := s.discover(ctx); err != nil {
@@ -88,7 +84,7 @@ func Start(ctx context.Context, options Options) (*Source, error) {
 			mirrors = append(mirrors, k.mirror)
 		}
 	}
-	if err := s.listed(ctx, mirrors...); err != nil {
+	if err := custody.AwaitSight(ctx, mirrors...); err != nil {
 		return nil, fmt.Errorf("list the templates: %w", err)
 	}
 	s.running.Go(func() { s.followKinds(ctx) })
@@ -103,17 +99,16 @@ func (s *Source) Lead(ctx context.Context) {
 	defer s.retirements.Store(nil)
 
 	s.mu.Lock()
-	// Another leader may have acted since the notes were made.
-	s.notes, s.dependents = map[object.Key]*notes{}, index[object.Key]{}
-	s.pacer.Reset()
+	s.notes.Reset()
+	s.dependents = index[object.Key]{}
 	for gk := range s.kinds {
-		s.options.Wake(queue.Backlog, slices.Collect(s.templates.find(kindTerm(gk)))...)
+		s.wakeUnder(kindTerm(gk))
 	}
 	for _, p := range s.matcher.byID {
 		s.queueRetirement(p)
 	}
 	s.mu.Unlock()
-	retirements.Run(ctx, 1, s.retire)
+	retirements.Run(ctx, retirers, s.retire)
 }
 
 // Wait returns once the source has stopped.

@@ -36,13 +36,8 @@ type notes struct {
 
 // template returns the object of a key. Its Object is nil if the watch shows none.
 func (s *Source) template(key object.Key) (*template, error) {
-	s.mu.Lock()
-	k := s.kinds[key.GroupKind()]
-	if s.notes[key] == nil {
-		s.notes[key] = &notes{}
-	}
-	t := &template{notes: s.notes[key], source: s, kind: k}
-	s.mu.Unlock()
+	k := s.kindOf(key)
+	t := &template{notes: s.notes.Open(key), source: s, kind: k}
 	if k == nil {
 		return t, engine.ErrNotYet
 	}
@@ -55,13 +50,9 @@ func (s *Source) template(key object.Key) (*template, error) {
 func (s *Source) forget(key object.Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := s.notes[key]
-	if n == nil {
-		return
+	if n := s.notes.Forget(key); n != nil {
+		s.dependents.remove(key, n.watching)
 	}
-	s.pacer.Forget(&n.Notes)
-	s.dependents.remove(key, n.watching)
-	delete(s.notes, key)
 }
 
 func marksOf(o *object.Object) marks {

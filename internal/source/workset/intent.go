@@ -51,7 +51,7 @@ func (s *Source) standing(ctx context.Context, set *custody.Object, last *bindin
 	if err := set.Hold(ctx); err != nil {
 		return nil, err
 	}
-	n := s.notesOf(set.Ref.Key())
+	n := s.notes.Open(set.Ref.Key())
 	refs := n.refs
 	if !n.plan.Stands(set.Object) {
 		spec, err := specOf(set.Object)

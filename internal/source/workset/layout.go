@@ -94,7 +94,7 @@ func (l *layout) leave(decisions []*choice.Decision, last *binding.Record, stays
 	l.failover = dropped > 0 && tainted == dropped
 	for _, c := range last.Copies() {
 		// Passing the guard by would let go of what it holds already.
-		l.failover = l.failover && c.Deselected.Since.IsZero()
+		l.failover = l.failover && c.Deselected == nil
 	}
 }
 

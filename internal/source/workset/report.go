@@ -12,7 +12,6 @@ import (
 
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine"
-	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/source/custody"
 	"atoll.dev/atoll/internal/source/manifestwork/bundle"
@@ -30,7 +29,7 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 	if err != nil {
 		return 0, err
 	}
-	n := s.notesOf(key)
+	n := s.notes.Open(key)
 	v := s.survey(n, outcome)
 	s.show(n, outcome, v)
 	switch {
@@ -44,21 +43,18 @@ func (s *Source) Report(ctx context.Context, outcome *engine.Outcome) (time.Dura
 	case n.plan.Expired():
 		s.options.Wake(queue.Routine, key)
 	}
-	again, err := s.tell(ctx, &set, n, outcome, v)
-	if wait := time.Until(n.plan.Expires); wait > 0 && (again == 0 || wait < again) {
-		again = wait
-	}
-	return again, err
+	again, err := n.tell(ctx, &set, outcome, v)
+	return custody.Sooner(again, time.Until(n.plan.Expires)), err
 }
 
-func (s *Source) tell(ctx context.Context, set *custody.Object, n *notes, outcome *engine.Outcome, v survey) (time.Duration, error) {
+func (n *notes) tell(ctx context.Context, set *custody.Object, outcome *engine.Outcome, v survey) (time.Duration, error) {
 	if wait := time.Until(n.written.Add(statusGap)); wait > 0 {
 		return wait, nil
 	}
-	if due, wait := s.pacer.Due(&n.Notes, outcome, set.ResourceVersion, true); !due {
+	if due, wait := n.Due(outcome, set.ResourceVersion, true); !due {
 		return wait, nil
 	}
-	stored, err := statusOf(set.Object)
+	stored, err := custody.Status[setStatus](set.Object)
 	if err != nil {
 		return 0, err
 	}
@@ -83,7 +79,7 @@ func reportDeletion(ctx context.Context, set *custody.Object, outcome *engine.Ou
 	case stuck == "" || outcome.Has(deliver.Unknown):
 		return nil
 	}
-	stored, err := statusOf(set.Object)
+	stored, err := custody.Status[setStatus](set.Object)
 	if err != nil {
 		return err
 	}
@@ -95,11 +91,4 @@ func reportDeletion(ctx context.Context, set *custody.Object, outcome *engine.Ou
 		return nil
 	}
 	return set.SetStatus(ctx, &next)
-}
-
-func statusOf(set *object.Object) (*setStatus, error) {
-	var part struct {
-		Status setStatus `json:"status"`
-	}
-	return &part.Status, object.Unmarshal(set.JSON, &part)
 }

@@ -2,6 +2,7 @@ package workset
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +58,9 @@ func (s *sights) of(plan *bundle.Plan, cluster string, away bool, copies []engin
 	if equality.Semantic.DeepEqual(next.status, before) {
 		next.status = before
 	}
+	if s.last == nil {
+		s.last = map[string]*sight{}
+	}
 	s.last[cluster] = next
 	return next
 }
@@ -65,11 +69,7 @@ func (s *sights) of(plan *bundle.Plan, cluster string, away bool, copies []engin
 func (s *sights) narrow(l *layout) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for cluster := range s.last {
-		if !l.has(cluster) {
-			delete(s.last, cluster)
-		}
-	}
+	maps.DeleteFunc(s.last, func(cluster string, _ *sight) bool { return !l.has(cluster) })
 }
 
 func (s *sight) is(condition string) bool {

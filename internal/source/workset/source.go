@@ -53,13 +53,12 @@ type Source struct {
 	options Options
 	sets    *mirror.Mirror
 	decider *placement.Decider
-	pacer   custody.Pacer
+	notes   custody.Notebook[notes, *notes]
 
 	// mu is taken under the mirrors' locks, so no mirror may be called with it held.
 	mu sync.Mutex
 	// within has the sets of each namespace.
 	within map[string]sets.Set[object.Key]
-	notes  map[object.Key]*notes
 }
 
 // notes are what is remembered of a set between calls. The engine never overlaps those.
@@ -81,7 +80,7 @@ type notes struct {
 }
 
 func newSource(options Options) *Source {
-	return &Source{options: options, within: map[string]sets.Set[object.Key]{}, notes: map[object.Key]*notes{}}
+	return &Source{options: options, within: map[string]sets.Set[object.Key]{}}
 }
 
 // New returns a Source that must hear of every member before it is Run or asked.
@@ -89,7 +88,7 @@ func New(ctx context.Context, options Options) (s *Source, err error) {
 	s = newSource(options)
 	// The last term's engine may have reported after its source stopped.
 	options.Works.Close()
-	s.sets = &mirror.Mirror{Client: options.Hub, Resource: workSets, Changed: s.setChanged, Sight: func(error) {}}
+	s.sets = &mirror.Mirror{Client: options.Hub, Resource: workSets, Changed: s.setChanged}
 	s.decider, err = placement.New(ctx, placement.Options{Hub: options.Hub, KV: options.KV, Shelf: options.Decisions, Changed: s.decisionsChanged})
 	return s, err
 }
@@ -112,7 +111,7 @@ func (s *Source) allReported() bool {
 	defer s.mu.Unlock()
 	for _, within := range s.within {
 		for key := range within {
-			if n := s.notes[key]; n == nil || !n.reported.Load() {
+			if n := s.notes.Find(key); n == nil || !n.reported.Load() {
 				return false
 			}
 		}
@@ -153,23 +152,9 @@ func (s *Source) decisionsChanged(namespace string) {
 	s.options.Wake(queue.Backlog, keys...)
 }
 
-func (s *Source) notesOf(key object.Key) *notes {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.notes[key] == nil {
-		s.notes[key] = &notes{sights: sights{last: map[string]*sight{}}}
-	}
-	return s.notes[key]
-}
-
 func (s *Source) forget(key object.Key) {
 	s.options.Works.Put(nameOf(key), nil)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if n := s.notes[key]; n != nil {
-		s.pacer.Forget(&n.Notes)
-		delete(s.notes, key)
-	}
+	s.notes.Forget(key)
 }
 
 func nameOf(key object.Key) types.NamespacedName {
@@ -177,8 +162,5 @@ func nameOf(key object.Key) types.NamespacedName {
 }
 
 func specOf(set *object.Object) (*workv1alpha1.ManifestWorkReplicaSetSpec, error) {
-	var part struct {
-		Spec workv1alpha1.ManifestWorkReplicaSetSpec `json:"spec"`
-	}
-	return &part.Spec, object.Unmarshal(set.JSON, &part)
+	return custody.Spec[workv1alpha1.ManifestWorkReplicaSetSpec](set)
 }

@@ -64,8 +64,7 @@ func count(summary *api.ManifestWorkReplicaSetSummary, s *sight) {
 
 // says takes the message in parts, some of which may be empty.
 func says(status metav1.ConditionStatus, reason string, parts ...string) metav1.Condition {
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return metav1.Condition{Status: status, Reason: reason, Message: strings.Join(parts, "; ")}
+	return metav1.Condition{Status: status, Reason: reason, Message: phrase.Join("; ", parts...)}
 }
 
 func verified(l *layout) metav1.Condition {

@@ -8,15 +8,13 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/source/custody"
 	"atoll.dev/atoll/internal/source/manifestwork/rule"
 )
 
 // StatusOf returns a work's status.
 func StatusOf(work *object.Object) (*workv1.ManifestWorkStatus, error) {
-	var part struct {
-		Status workv1.ManifestWorkStatus `json:"status"`
-	}
-	return &part.Status, object.Unmarshal(work.JSON, &part)
+	return custody.Status[workv1.ManifestWorkStatus](work)
 }
 
 func completes(rules rule.Set) bool {
