@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/rest"
@@ -36,6 +35,10 @@ type Clusters struct {
 	queue *queue.Queue
 	// known holds the metadata of the KubeFedClusters in all namespaces.
 	known cache.Store
+
+	mu sync.Mutex
+	// secrets has the name of the Secret that each KubeFedCluster was last read to name.
+	secrets map[object.Key]string
 }
 
 // Run works until ctx ends.
@@ -47,7 +50,7 @@ func (c *Clusters) Run(ctx context.Context, hub *rest.Config) error {
 	everywhere := metadatainformer.NewSharedInformerFactory(watcher, 0)
 	here := metadatainformer.NewFilteredSharedInformerFactory(watcher, 0, c.Namespace, nil)
 	kubeFedClusters := everywhere.ForResource(core.GroupVersion.WithResource("kubefedclusters")).Informer()
-	c.queue, c.known = queue.New(), kubeFedClusters.GetStore()
+	c.queue, c.known, c.secrets = queue.New(), kubeFedClusters.GetStore(), map[object.Key]string{}
 
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -84,18 +87,29 @@ func (c *Clusters) clusterChanged(name cache.ObjectName) {
 	}
 }
 
-// secretChanged wakes every KubeFedCluster, after a pause in which a burst of Secrets costs one round.
-func (c *Clusters) secretChanged(cache.ObjectName) {
-	for _, obj := range c.known.List() {
-		known := obj.(metav1.Object)
-		c.queue.AddAfter(100*time.Millisecond, queue.Backlog, object.Key{Namespace: known.GetNamespace(), Name: known.GetName()})
+func (c *Clusters) secretChanged(changed cache.ObjectName) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, secret := range c.secrets {
+		if secret == changed.Name {
+			c.queue.Add(queue.Routine, key)
+		}
+	}
+}
+
+// follow must come before the Secret is read, so that no change to it is missed. An empty name follows none.
+func (c *Clusters) follow(key object.Key, secret string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.secrets[key] = secret; secret == "" {
+		delete(c.secrets, key)
 	}
 }
 
 func (c *Clusters) work(ctx context.Context, key object.Key) time.Duration {
 	var wanted core.KubeFedCluster
 	err := c.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, &wanted)
-	switch {
+	switch c.follow(key, wanted.Spec.SecretRef.Name); {
 	case apierrors.IsNotFound(err):
 		return 0
 	case err == nil && wanted.DeletionTimestamp != nil:
