@@ -51,6 +51,9 @@ func (a *APIs) Lookup(gvk schema.GroupVersionKind) (plural string, namespaced, o
 	return plural, namespaced, ok
 }
 
+// Enablements returns all that the member serves, sorted by group and version. Callers must not change it.
+func (a *APIs) Enablements() []cluster.APIEnablement { return a.list }
+
 func (a *APIs) equal(b *APIs) bool {
 	return a == b || maps.Equal(a.plurals, b.plurals) && maps.Equal(a.namespaced, b.namespaced)
 }

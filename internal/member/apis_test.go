@@ -78,3 +78,27 @@ func TestAMemberCannotListTooMuchOrNonsense(t *testing.T) {
 		t.Error("the core group made way for the others")
 	}
 }
+
+func TestMembersShareOnlyWhatTheyListAlike(t *testing.T) {
+	document := func(kind, freshness string) []byte {
+		return fmt.Appendf(nil, `{"items":[{"metadata":{"name":"a.example"},"versions":[{"version":"v1","freshness":%q,
+			"resources":[{"resource":"things","responseKind":{"kind":%q}}]}]}]}`, freshness, kind)
+	}
+	shared := newDiscoveries()
+	discover := func(before *APIs, groups []byte, want string) *APIs {
+		t.Helper()
+		next, _, err := shared.update(before, []byte("{}"), groups)
+		if err != nil || next.list[0].Resources[0].Kind != want {
+			t.Fatalf("got %v and %v, want the kind %s", next.list, err, want)
+		}
+		return next
+	}
+	a := discover(newAPIs(nil), document("Kite", "Current"), "Kite")
+	b := discover(newAPIs(nil), document("Kite", "Current"), "Kite")
+	if a == b || &a.list[0] != &b.list[0] || discover(b, document("Kite", "Current"), "Kite") != b {
+		t.Error("equal members must share their lists, and each keep a pointer of its own")
+	}
+	c := discover(newAPIs(nil), document("Reel", "Current"), "Reel")
+	discover(a, document("Tail", "Stale"), "Kite")
+	discover(c, document("Tail", "Stale"), "Reel")
+}

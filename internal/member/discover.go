@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"golang.org/x/sync/errgroup"
+	apidiscoveryv2 "k8s.io/api/apidiscovery/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -25,7 +26,8 @@ const (
 
 // catalog keeps track of a member's APIs. Discovery that fails takes none away.
 type catalog struct {
-	apis *APIs
+	apis   *APIs
+	shared discoveries
 	// unlisted says what the last discovery missed, if anything.
 	unlisted string
 	// etag is that of the document which apis reflects, and version that of the server it came from.
@@ -37,59 +39,63 @@ type catalog struct {
 func (c *catalog) refresh(ctx context.Context, conn *Conn, version string, thorough bool) {
 	ctx, cancel := context.WithTimeout(ctx, probeInterval)
 	defer cancel()
-	etag, err := c.currentETag(ctx, conn)
+	header := http.Header{"Accept": {acceptAggregated}}
 	// The core group has a document of its own, which changes only with the server's version.
-	unchanged := etag == c.etag && version == c.version
-	if err == nil && unchanged && (!thorough || (etag != "" && c.unlisted == "")) {
+	confirmable := version == c.version && (!thorough || (c.etag != "" && c.unlisted == ""))
+	if confirmable && c.etag != "" {
+		header.Set("If-None-Match", c.etag)
+	}
+	groups, err := conn.get(ctx, "apis", header, maxDiscovery)
+	if err == nil && confirmable && groups.etag == c.etag {
 		return
 	}
 	if err != nil && c.version != "" && !thorough {
 		return // One lost request is no news about the APIs.
 	}
-	found, err := discover(ctx, conn)
+	failed, err := c.discover(ctx, conn, groups)
 	if err != nil {
 		c.unlisted, c.version = "the member does not list its APIs; those last known are kept", ""
 		return
 	}
-	var failed []string
-	c.apis, failed = c.apis.update(found)
-	c.unlisted, c.etag, c.version = "", etag, version
+	c.unlisted, c.etag, c.version = "", groups.etag, version
 	if len(failed) > 0 {
 		c.unlisted = "the kinds of " + phrase.List(failed) + " cannot be listed; those last known are kept"
 	}
 }
 
-func (c *catalog) currentETag(ctx context.Context, conn *Conn) (string, error) {
-	header := http.Header{"Accept": {acceptAggregated}}
-	if c.etag != "" {
-		header.Set("If-None-Match", c.etag)
+// discover brings apis up to date, given the member's answer for /apis, and names the groups that failed.
+func (c *catalog) discover(ctx context.Context, conn *Conn, groups reply) (failed []string, err error) {
+	if groups.aggregated() {
+		if core, err := conn.get(ctx, "api", http.Header{"Accept": {acceptAggregated}}, maxDiscovery); err == nil && core.aggregated() {
+			c.apis, failed, err = c.shared.update(c.apis, core.body, groups.body)
+			return failed, err
+		}
 	}
-	answer, err := conn.get(ctx, "apis", header)
-	return answer.etag, err
+	found, err := discoverEach(ctx, conn)
+	if err == nil {
+		c.apis, failed = c.apis.update(found)
+	}
+	return failed, err
 }
 
-func discover(ctx context.Context, conn *Conn) (discovered, error) {
+// aggregated reports whether an answer lists the kinds of all its groups, as those of Kubernetes 1.30 and later do.
+func (r reply) aggregated() bool {
+	is, _ := discovery.ContentTypeIsGVK(r.contentType, apidiscoveryv2.SchemeGroupVersion.WithKind("APIGroupDiscoveryList"))
+	return is
+}
+
+// discoverEach asks a member for one group at a time.
+func discoverEach(ctx context.Context, conn *Conn) (discovered, error) {
 	client, err := discovery.NewDiscoveryClientForConfig(conn.limited(maxDiscovery))
 	if err != nil {
 		return nil, err
 	}
-	groups, found, failed, err := client.GroupsAndMaybeResourcesWithContext(ctx)
+	client.UseLegacyDiscovery = true
+	groups, err := client.ServerGroupsWithContext(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if found == nil {
-		return discoverEach(ctx, conn, groups)
-	}
-	for gv := range failed {
-		found[gv] = nil
-	}
-	return found, nil
-}
-
-// discoverEach asks a member older than Kubernetes 1.30 for one group at a time.
-func discoverEach(ctx context.Context, conn *Conn, groups *metav1.APIGroupList) (discovered, error) {
-	client, err := discovery.NewDiscoveryClientForConfig(conn.limited(maxGroup))
-	if err != nil {
+	if client, err = discovery.NewDiscoveryClientForConfig(conn.limited(maxGroup)); err != nil {
 		return nil, err
 	}
 	var versions []schema.GroupVersion

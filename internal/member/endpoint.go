@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
 	corev1 "k8s.io/api/core/v1"
 	certutil "k8s.io/client-go/util/cert"
 
@@ -55,11 +54,11 @@ func newEndpoint(spec *cluster.Spec, secret *corev1.Secret) (endpoint, error) {
 	e := endpoint{
 		address:     addressOf(spec),
 		proxyHeader: header.Encode(),
-		token:       strings.TrimSpace(string(secret.Data[cluster.SecretTokenKey])),
+		token:       tokenIn(secret),
 		serverName:  strings.TrimSpace(string(secret.Data[ServerNameKey])),
 		insecure:    spec.InsecureSkipTLSVerification,
 	}
-	if e.token == "" || !httpguts.ValidHeaderFieldValue(e.token) {
+	if e.token == "" {
 		return endpoint{}, fmt.Errorf("the Secret %s has no bearer token under the key token; put one there, or run atoll join again", name)
 	}
 	if ca := secret.Data[cluster.SecretCAKey]; len(ca) > 0 && !e.insecure {

@@ -19,23 +19,18 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 
-	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
 )
 
-const byCredential = "credential"
-
 // Fleet follows the hub's Clusters and the members behind them.
 type Fleet struct {
+	options  Options
 	clusters *Client
 	core     corev1client.CoreV1Interface
-	informer cache.SharedIndexInformer
-	changed  func(name string, s *State)
-	// capacityChanged may overlap with changed.
-	capacityChanged func(name string)
-	dialAgent       func(ctx context.Context, name string) (net.Conn, error)
-	paused          func() bool
-	seats           seats
+	// informer has the Clusters, and secrets the version of each Secret.
+	informer, secrets cache.SharedIndexInformer
+	seats             seats
+	discoveries       discoveries
 	// synced is closed once each Cluster that was stored at the start has been announced.
 	synced chan struct{}
 	// leading is nil except during Lead.
@@ -55,11 +50,11 @@ type Options struct {
 	// Calls for one name never overlap. A change to a Cluster's status alone makes none.
 	Changed func(name string, s *State)
 	// CapacityChanged is called, at most once a second for each member, when its Capacity may have
-	// more room, has become or ceased to be Known or Awaited, or has a newly unschedulable Pod.
+	// more room, has become or ceased to be Known or Awaited, or has a newly unschedulable Pod. It may overlap with Changed.
 	CapacityChanged func(name string)
 	// DialAgent opens a connection to the API server of a member that pulls, or fails with ErrNoAgent.
 	DialAgent func(ctx context.Context, name string) (net.Conn, error)
-	// Paused, if set, reports whether members are to be left alone, which puts off renewing their tokens.
+	// Paused reports whether members are to be left alone, which puts off renewing their tokens.
 	Paused func() bool
 }
 
@@ -74,28 +69,28 @@ func NewFleet(hub *rest.Config, options Options) (*Fleet, error) {
 		return nil, fmt.Errorf("making a client for Secrets: %w", err)
 	}
 	source := cache.NewListWatchFromClient(clusters.GetClient(), "clusters", "", fields.Everything())
-	return &Fleet{
-		clusters:        clusters,
-		core:            core,
-		informer:        cache.NewSharedIndexInformer(source, &cluster.Cluster{}, 0, cache.Indexers{byCredential: credentials}),
-		changed:         options.Changed,
-		capacityChanged: options.CapacityChanged,
-		dialAgent:       options.DialAgent,
-		paused:          options.Paused,
-		synced:          make(chan struct{}),
-		inboxes:         map[string]*inbox{},
-	}, nil
+	f := &Fleet{
+		options:     options,
+		clusters:    clusters,
+		core:        core,
+		informer:    cache.NewSharedIndexInformer(source, &cluster.Cluster{}, 0, cache.Indexers{byCredential: credentials}),
+		discoveries: newDiscoveries(),
+		synced:      make(chan struct{}),
+		inboxes:     map[string]*inbox{},
+	}
+	if err := f.watchSecrets(hub); err != nil {
+		return nil, fmt.Errorf("making a watch for Secrets: %w", err)
+	}
+	return f, nil
 }
 
-func credentials(obj any) ([]string, error) {
-	var keys []string
-	spec := &obj.(*cluster.Cluster).Spec
-	for _, ref := range []*cluster.SecretReference{spec.SecretRef, spec.ImpersonatorSecretRef} {
-		if ref != nil {
-			keys = append(keys, ref.Namespace+"/"+ref.Name)
-		}
+// onAnyChange passes on the key of each object that has come, changed or gone.
+func onAnyChange(changed func(key string)) cache.ResourceEventHandler {
+	notice := func(obj any) {
+		key, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(obj) // A stored object has a name.
+		changed(key)
 	}
-	return keys, nil
+	return cache.ResourceEventHandlerFuncs{AddFunc: notice, UpdateFunc: func(_, obj any) { notice(obj) }, DeleteFunc: notice}
 }
 
 // Run follows the members until ctx ends, and returns when it has closed its connections to them.
@@ -103,6 +98,7 @@ func (f *Fleet) Run(ctx context.Context) {
 	var running, announced sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { f.informer.RunWithContext(ctx) })
+	running.Go(func() { f.secrets.RunWithContext(ctx) })
 
 	// No member is probed before all that it could be a duplicate of is known.
 	err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(ctx context.Context) (bool, error) {
@@ -119,13 +115,11 @@ func (f *Fleet) Run(ctx context.Context) {
 		in, _ := f.open(name)
 		running.Go(func() { f.follow(ctx, name, in, sync.OnceFunc(announced.Done)) })
 	}
-	notice := func(obj any) {
-		name, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(obj) // A Cluster has a name.
+	handler := onAnyChange(func(name string) {
 		if in, isNew := f.open(name); isNew {
 			running.Go(func() { f.follow(ctx, name, in, func() {}) })
 		}
-	}
-	handler := cache.ResourceEventHandlerFuncs{AddFunc: notice, UpdateFunc: func(_, obj any) { notice(obj) }, DeleteFunc: notice}
+	})
 	if _, err := f.informer.AddEventHandler(handler); err != nil {
 		return // The informer has stopped, as ctx has ended.
 	}
@@ -152,7 +146,7 @@ func (f *Fleet) follow(ctx context.Context, name string, in *inbox, announced fu
 	defer announced()
 	ctx = klog.NewContext(ctx, klog.FromContext(ctx).WithValues("cluster", name))
 	for c := f.next(name); c != nil && ctx.Err() == nil; c = f.next(name) {
-		m := newMember(f, c, in)
+		m := newMember(ctx, f, c, in)
 		m.announce(c)
 		announced()
 		m.run(ctx)
@@ -189,10 +183,15 @@ func (f *Fleet) WaitForSync(ctx context.Context) error {
 // Recheck has a member probed and its APIs discovered soon, and a few more times in the seconds
 // after, since a new API takes a moment to be listed. It does not block, and may be called at any rate.
 func (f *Fleet) Recheck(name string) {
+	f.notify(name, func(in *inbox) { in.recheck.raise() })
+}
+
+// notify does nothing for a name that is not followed.
+func (f *Fleet) notify(name string, raise func(*inbox)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if in, ok := f.inboxes[name]; ok {
-		in.recheck.raise()
+		raise(in)
 	}
 }
 
@@ -204,17 +203,11 @@ func (f *Fleet) Release(ctx context.Context, name string) error {
 			return err
 		}
 		c.Finalizers = slices.DeleteFunc(c.Finalizers, func(s string) bool { return s == cluster.Finalizer })
-		_, err = f.clusters.Update(ctx, c, metav1.UpdateOptions{FieldManager: atoll.FieldManager})
+		_, err = f.clusters.Update(ctx, c, asAtoll)
 		return err
 	})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("releasing Cluster %s: %w", name, err)
 	}
 	return nil
-}
-
-// IsCredential reports whether a Cluster names this Secret as its credential.
-func (f *Fleet) IsCredential(namespace, name string) bool {
-	users, _ := f.informer.GetIndexer().IndexKeys(byCredential, namespace+"/"+name) // The index exists.
-	return len(users) > 0
 }

@@ -1,11 +1,12 @@
 package member
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
@@ -25,9 +26,7 @@ type member struct {
 	// agent is nil unless the member pulls.
 	agent *agent
 
-	secret, impersonator *secretWatch
-	// guestToken is the token in the impersonator's Secret.
-	guestToken string
+	secret, impersonator credential
 	// prober calls the endpoint that the Cluster and its Secret now describe, if they describe one.
 	prober *prober
 	// source is the prober that verdict came from. Once replaced it is no longer heard, but runs
@@ -40,20 +39,21 @@ type member struct {
 	state   *State
 
 	capacity *capacity.Cluster
-	// room is raised when capacity has news for the Fleet's owner.
-	room signal
 	// survey feeds capacity through surveyed, which is the verdict's Conn while the Fleet leads. Otherwise both are nil.
 	survey   *survey
 	surveyed *Conn
 	// renewed is when the hub last tried to renew the token.
 	renewed time.Time
+	// recorded is the resource version that the Cluster had once the last verdict was in it.
+	recorded string
 }
 
-func newMember(f *Fleet, c *cluster.Cluster, in *inbox) *member {
-	m := &member{inbox: in, fleet: f, name: c.Name, uid: c.UID, apis: newAPIs(c.Status.APIEnablements), room: newSignal()}
-	m.capacity = capacity.New(m.room.raise)
+func newMember(ctx context.Context, f *Fleet, c *cluster.Cluster, in *inbox) *member {
+	m := &member{inbox: in, fleet: f, name: c.Name, uid: c.UID, apis: newAPIs(c.Status.APIEnablements)}
+	room := &throttle{done: ctx.Done(), do: func() { f.options.CapacityChanged(m.name) }}
+	m.capacity = capacity.New(room.raise)
 	if c.Spec.SyncMode == cluster.Pull {
-		m.agent = &agent{name: c.Name, open: f.dialAgent}
+		m.agent = &agent{name: c.Name, open: f.options.DialAgent}
 	}
 	return m
 }
@@ -65,11 +65,10 @@ func (m *member) run(ctx context.Context) {
 	defer func() { m.survey.stop() }()
 	defer cancel()
 
-	m.tasks.Go(func() { m.room.each(ctx, func() { m.fleet.capacityChanged(m.name) }) })
 	for {
 		c := m.fleet.stored(m.name)
 		if c == nil || c.UID != m.uid {
-			m.fleet.changed(m.name, nil)
+			m.fleet.options.Changed(m.name, nil)
 			return
 		}
 		pause := renewalRetry
@@ -90,31 +89,27 @@ func (m *member) run(ctx context.Context) {
 
 func (m *member) sync(ctx context.Context, c *cluster.Cluster) error {
 	previous, leading := m.source, m.fleet.leading.Load()
-	current := m.observe(ctx, c)
-	m.guestToken = m.impersonatorToken(ctx, c.Spec.ImpersonatorSecretRef)
+	unread := errors.Join(m.fleet.refresh(ctx, &m.secret, c.Spec.SecretRef), m.fleet.refresh(ctx, &m.impersonator, c.Spec.ImpersonatorSecretRef))
+	current := m.secret.read && m.observe(ctx, c)
 	m.resurvey(ctx, leading != nil)
 	m.announce(c)
 	if previous != m.source {
 		previous.stop()
 	}
 	if !current || leading == nil {
-		return nil
+		return unread
 	}
 	term := klog.NewContext(leading.term, klog.FromContext(ctx))
 	m.renewIfDue(term)
 	if err := m.record(term, c); term.Err() == nil {
-		return err
+		return cmp.Or(unread, err)
 	}
-	return nil
+	return unread
 }
 
 // observe updates the verdict, and reports whether it is about the endpoint that c now describes.
 func (m *member) observe(ctx context.Context, c *cluster.Cluster) bool {
-	secret, known := m.credential(ctx, c.Spec.SecretRef)
-	if !known {
-		return false
-	}
-	e, err := m.endpoint(c, secret)
+	e, err := m.endpoint(c)
 	if err != nil {
 		m.replaceProber(nil)
 		m.hear(ctx, report{reason: cluster.ReasonStatusCollectionFailed, why: err.Error()})
@@ -130,11 +125,11 @@ func (m *member) observe(ctx context.Context, c *cluster.Cluster) bool {
 	return r != nil
 }
 
-func (m *member) endpoint(c *cluster.Cluster, secret *corev1.Secret) (endpoint, error) {
+func (m *member) endpoint(c *cluster.Cluster) (endpoint, error) {
 	if m.agent != nil {
 		return m.agent.endpoint(), nil
 	}
-	return newEndpoint(&c.Spec, secret)
+	return newEndpoint(&c.Spec, m.secret.secret)
 }
 
 func (m *member) startProber(ctx context.Context, c *cluster.Cluster, e endpoint) *prober {
@@ -144,7 +139,7 @@ func (m *member) startProber(ctx context.Context, c *cluster.Cluster, e endpoint
 		inbox:    m.inbox,
 		cancel:   cancel,
 		admit:    func(id string) error { return m.fleet.admit(m.name, e, id) },
-		catalog:  catalog{apis: m.apis},
+		catalog:  catalog{apis: m.apis, shared: m.fleet.discoveries},
 		// There is no cause for patience with an agent that has never been there.
 		health: health{down: m.agent != nil && !HasBeenReady(c)},
 	}
@@ -191,7 +186,7 @@ func (m *member) resurvey(ctx context.Context, leading bool) {
 // announce tells the Fleet's owner of the member's State, if that is news.
 func (m *member) announce(c *cluster.Cluster) {
 	s := &State{Cluster: c, Taints: c.Spec.Taints, Probed: m.verdict.reason != "", Conn: m.verdict.conn, APIs: m.apis, Capacity: m.capacity}
-	s.ImpersonatorToken = m.guestToken
+	s.ImpersonatorToken = tokenIn(m.impersonator.secret)
 	s.NotReadySince = m.outage.update(c, s.Probed, s.Conn != nil)
 	if s.Probed {
 		s.Taints = WithTaint(c.Spec.Taints, cluster.TaintNotReady, s.Conn == nil)
@@ -201,6 +196,6 @@ func (m *member) announce(c *cluster.Cluster) {
 	}
 	if m.state == nil || !m.state.equal(s) {
 		m.state = s
-		m.fleet.changed(m.name, s)
+		m.fleet.options.Changed(m.name, s)
 	}
 }

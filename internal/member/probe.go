@@ -54,9 +54,9 @@ var failedCheck = regexp.MustCompile(`(?m)^\[-\](\S+) failed`)
 func (p *prober) checkReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, p.health.timeout(time.Now()))
 	defer cancel()
-	answer, err := p.conn.get(ctx, "readyz", http.Header{})
+	answer, err := p.conn.get(ctx, "readyz", http.Header{}, maxAnswer)
 	if errors.Is(err, statusError(http.StatusNotFound)) {
-		answer, err = p.conn.get(ctx, "healthz", http.Header{})
+		answer, err = p.conn.get(ctx, "healthz", http.Header{}, maxAnswer)
 	}
 	var checks []string
 	for _, match := range failedCheck.FindAllSubmatch(answer.body, 5) {
@@ -87,7 +87,7 @@ func (p *prober) identify(ctx context.Context) error {
 	if err := p.admit(id); err != nil {
 		return err
 	}
-	answer, err := p.conn.get(ctx, "version", http.Header{})
+	answer, err := p.conn.get(ctx, "version", http.Header{}, maxAnswer)
 	if err != nil {
 		return err
 	}
@@ -103,10 +103,12 @@ func (p *prober) identify(ctx context.Context) error {
 type reply struct {
 	body []byte
 	etag string
+	// contentType is empty unless the answer is a whole document.
+	contentType string
 }
 
 // get asks for a path. The error is a statusError if the answer is neither OK nor Not Modified.
-func (c *Conn) get(ctx context.Context, path string, header http.Header) (reply, error) {
+func (c *Conn) get(ctx context.Context, path string, header http.Header, limit int64) (reply, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL.JoinPath(path).String(), http.NoBody)
 	if err != nil {
 		return reply{}, fmt.Errorf("asking for %s: %w", path, err)
@@ -117,9 +119,14 @@ func (c *Conn) get(ctx context.Context, path string, header http.Header) (reply,
 		return reply{}, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
-	if err == nil && resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusNotModified {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, limit))
+	answer := reply{body: body, etag: resp.Header.Get("ETag")}
+	switch {
+	case err != nil, resp.StatusCode == http.StatusNotModified:
+	case resp.StatusCode == http.StatusOK:
+		answer.contentType = resp.Header.Get("Content-Type")
+	default:
 		err = statusError(resp.StatusCode)
 	}
-	return reply{body: body, etag: resp.Header.Get("ETag")}, err
+	return answer, err
 }

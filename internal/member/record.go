@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
@@ -20,18 +21,24 @@ var asAtoll = metav1.UpdateOptions{FieldManager: atoll.FieldManager}
 // record writes the verdict to the Cluster where it differs. The spec goes first,
 // so that whoever waits for Ready finds the id set and the taint gone.
 func (m *member) record(ctx context.Context, c *cluster.Cluster) error {
+	// A write on top of an outdated Cluster could only conflict. The member is woken when the watch has caught up.
+	if order, err := resourceversion.CompareResourceVersion(c.ResourceVersion, m.recorded); err == nil && order < 0 {
+		return nil
+	}
 	c, err := m.recordSpec(ctx, c)
 	if err != nil {
 		return fmt.Errorf("updating the Cluster's id and taints: %w", err)
 	}
+	m.recorded = c.ResourceVersion
 	next := *c
 	next.Status = m.status(c)
 	if equality.Semantic.DeepEqual(&next.Status, &c.Status) {
 		return nil
 	}
-	if _, err := m.fleet.clusters.UpdateStatus(ctx, &next, asAtoll); err != nil {
+	if c, err = m.fleet.clusters.UpdateStatus(ctx, &next, asAtoll); err != nil {
 		return fmt.Errorf("updating the Cluster's status: %w", err)
 	}
+	m.recorded = c.ResourceVersion
 	return nil
 }
 

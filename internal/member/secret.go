@@ -2,37 +2,108 @@ package member
 
 import (
 	"context"
+	"fmt"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"atoll.dev/atoll/api/karmada/cluster"
 )
 
-// secretWatch follows one Secret by name, as a kubelet does, so that the hub caches no others.
-// It is its reflector's store.
-type secretWatch struct {
-	ref     cluster.SecretReference
-	stop    context.CancelFunc
-	changed signal
-	// listed is nil until the first list. It then holds the Secret, or nothing.
-	listed atomic.Pointer[[]any]
+// byCredential indexes Clusters by the Secrets that they name.
+const byCredential = "credential"
+
+func credentials(obj any) ([]string, error) {
+	var keys []string
+	spec := &obj.(*cluster.Cluster).Spec
+	for _, ref := range []*cluster.SecretReference{spec.SecretRef, spec.ImpersonatorSecretRef} {
+		if ref != nil {
+			keys = append(keys, secretKey(ref.Namespace, ref.Name))
+		}
+	}
+	return keys, nil
 }
 
-// credential returns the Secret that ref names, or nil if there is none.
-// If that is not known yet, the member is woken when it is.
-func (m *member) credential(ctx context.Context, ref *cluster.SecretReference) (secret *corev1.Secret, known bool) {
-	return m.followSecret(ctx, &m.secret, ref)
+func secretKey(namespace, name string) string { return cache.NewObjectName(namespace, name).String() }
+
+// usersOf names the Clusters that name a Secret.
+func (f *Fleet) usersOf(key string) []string {
+	users, _ := f.informer.GetIndexer().IndexKeys(byCredential, key) // The index exists.
+	return users
 }
 
-// impersonatorToken returns the token in the Secret that ref names, or "" if there is none that can be sent.
-func (m *member) impersonatorToken(ctx context.Context, ref *cluster.SecretReference) string {
-	secret, _ := m.followSecret(ctx, &m.impersonator, ref)
+// IsCredential reports whether a Cluster names this Secret as its credential.
+func (f *Fleet) IsCredential(namespace, name string) bool {
+	return len(f.usersOf(secretKey(namespace, name))) > 0
+}
+
+// watchSecrets makes the one watch that tells all members when to read their Secrets again. It keeps only versions.
+func (f *Fleet) watchSecrets(hub *rest.Config) error {
+	client, err := metadata.NewForConfig(hub)
+	if err != nil {
+		return err
+	}
+	f.secrets = metadatainformer.NewFilteredMetadataInformer(client, corev1.SchemeGroupVersion.WithResource("secrets"), "", 0, nil, nil).Informer()
+	if err := f.secrets.SetTransform(func(obj any) (any, error) {
+		s := obj.(*metav1.PartialObjectMetadata)
+		s.ObjectMeta = metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name, ResourceVersion: s.ResourceVersion}
+		return s, nil
+	}); err != nil {
+		return err
+	}
+	_, err = f.secrets.AddEventHandler(onAnyChange(func(key string) {
+		for _, name := range f.usersOf(key) {
+			f.notify(name, func(in *inbox) { in.wake.raise() })
+		}
+	}))
+	return err
+}
+
+// credential is a Secret that a Cluster names, as it was last read.
+type credential struct {
+	// key is that of the Secret, and empty if the Cluster names none.
+	key string
+	// secret is nil if there is none, or if it is yet to be read.
+	secret *corev1.Secret
+	read   bool
+}
+
+// refresh reads a Secret from the store unless the watch confirms what is held. The watch alone would not
+// do: it may lag behind that of Clusters, and a Secret that was stored just before must not seem missing or old.
+func (f *Fleet) refresh(ctx context.Context, c *credential, ref *cluster.SecretReference) error {
+	if ref == nil {
+		*c = credential{read: true}
+		return nil
+	}
+	if key := secretKey(ref.Namespace, ref.Name); key != c.key {
+		*c = credential{key: key}
+	}
+	seen, exists, _ := f.secrets.GetStore().GetByKey(c.key) // A look-up in memory cannot fail.
+	if exists && c.secret != nil && seen.(metav1.Object).GetResourceVersion() == c.secret.ResourceVersion {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, underLoad)
+	defer cancel()
+	switch secret, err := f.core.Secrets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{}); {
+	case apierrors.IsNotFound(err):
+		c.secret, c.read = nil, true
+	case err != nil:
+		return fmt.Errorf("reading Secret %s: %w", c.key, err)
+	default:
+		c.secret, c.read = secret, true
+	}
+	return nil
+}
+
+// tokenIn returns the bearer token in a Secret, which may be nil, or "" if there is none that can be sent.
+func tokenIn(secret *corev1.Secret) string {
 	if secret == nil {
 		return ""
 	}
@@ -41,42 +112,3 @@ func (m *member) impersonatorToken(ctx context.Context, ref *cluster.SecretRefer
 	}
 	return ""
 }
-
-// followSecret points a watch at ref, and returns what it has seen.
-func (m *member) followSecret(ctx context.Context, watch **secretWatch, ref *cluster.SecretReference) (secret *corev1.Secret, known bool) {
-	if old := *watch; old != nil && (ref == nil || *ref != old.ref) {
-		old.stop()
-		*watch = nil
-	}
-	if ref == nil {
-		return nil, true
-	}
-	if *watch == nil {
-		*watch = m.watchSecret(ctx, *ref)
-	}
-	listed := (*watch).listed.Load()
-	if listed != nil && len(*listed) > 0 {
-		secret = (*listed)[0].(*corev1.Secret)
-	}
-	return secret, listed != nil
-}
-
-func (m *member) watchSecret(ctx context.Context, ref cluster.SecretReference) *secretWatch {
-	ctx, stop := context.WithCancel(ctx)
-	w := &secretWatch{ref: ref, stop: stop, changed: m.wake}
-	source := cache.NewListWatchFromClient(m.fleet.core.RESTClient(), "secrets", ref.Namespace,
-		fields.OneTermEqualSelector(metav1.ObjectNameField, ref.Name))
-	m.tasks.Go(func() { cache.NewReflector(source, &corev1.Secret{}, w, 0).RunWithContext(ctx) })
-	return w
-}
-
-func (w *secretWatch) Replace(secrets []any, _ string) error {
-	w.listed.Store(&secrets)
-	w.changed.raise()
-	return nil
-}
-
-func (w *secretWatch) Add(secret any) error    { return w.Replace([]any{secret}, "") }
-func (w *secretWatch) Update(secret any) error { return w.Add(secret) }
-func (w *secretWatch) Delete(any) error        { return w.Replace(nil, "") }
-func (w *secretWatch) Resync() error           { return nil }

@@ -1,7 +1,7 @@
 package member
 
 import (
-	"context"
+	"sync"
 	"time"
 )
 
@@ -17,19 +17,44 @@ func (s signal) raise() {
 	}
 }
 
-// each calls do when the signal has been raised, at most once a second, until ctx ends.
-func (s signal) each(ctx context.Context, do func()) {
-	for {
+// throttle calls do after it has been raised, at most once a second, until done is closed. At rest it has no goroutine.
+type throttle struct {
+	done <-chan struct{}
+	do   func()
+
+	mu              sync.Mutex
+	raised, running bool
+}
+
+// raise never blocks, and several raises may count as one.
+func (t *throttle) raise() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.raised = true; !t.running {
+		t.running = true
+		go t.run()
+	}
+}
+
+func (t *throttle) run() {
+	for t.take() {
+		t.do()
 		select {
-		case <-ctx.Done():
-			return
-		case <-s:
-		}
-		do()
-		select {
-		case <-ctx.Done():
-			return
+		case <-t.done:
 		case <-time.After(time.Second):
 		}
 	}
+}
+
+// take reports whether a call is due. If none is, the next raise starts another goroutine.
+func (t *throttle) take() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	select {
+	case <-t.done:
+		t.raised = false
+	default:
+	}
+	t.running, t.raised = t.raised, false
+	return t.running
 }

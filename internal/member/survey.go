@@ -21,7 +21,7 @@ const unfinished = "status.phase!=" + string(corev1.PodSucceeded) + ",status.pha
 type survey struct {
 	capacity *capacity.Cluster
 	// changed is raised by the feeds.
-	changed     signal
+	changed     *throttle
 	nodes, pods sight
 	// latest is nil until both feeds have listed or failed to.
 	latest atomic.Pointer[tally]
@@ -32,16 +32,16 @@ type survey struct {
 
 // startSurvey raises wake whenever there is a new tally.
 func startSurvey(ctx context.Context, conn *Conn, c *capacity.Cluster, wake signal) *survey {
-	s := &survey{capacity: c, changed: newSignal()}
+	s := &survey{capacity: c}
 	// A member that fails is reported in its Cluster, and what it says is not for the log.
 	ctx, s.cancel = context.WithCancel(klog.NewContext(ctx, logr.Discard()))
+	s.publish(ctx, wake)
 	core, err := corev1client.NewForConfig(conn.limited(maxPageBytes))
 	if err != nil {
 		return s // The probe that has just passed made the same client.
 	}
 	s.tasks.Go(func() { s.nodeFeed(core.Nodes()).run(ctx) })
 	s.tasks.Go(func() { s.podFeed(core.Pods(metav1.NamespaceAll)).run(ctx) })
-	s.tasks.Go(func() { s.publish(ctx, wake) })
 	return s
 }
 

@@ -51,17 +51,17 @@ func (t *tally) record(s *cluster.Status) {
 	}
 }
 
-// publish keeps latest current, at the pace that the hub's store can afford.
+// publish has each change keep latest current until ctx ends, at the pace that the hub's store can afford.
 func (s *survey) publish(ctx context.Context, wake signal) {
 	pace := rate.NewLimiter(rate.Every(tallyInterval), tallyBurst)
-	s.changed.each(ctx, func() {
+	s.changed = &throttle{done: ctx.Done(), do: func() {
 		if pace.Tokens() < 1 {
 			s.changed.raise()
 		} else if t := s.tally(); t != nil && !t.equal(s.latest.Load()) && pace.Allow() {
 			s.latest.Store(t)
 			wake.raise()
 		}
-	})
+	}}
 }
 
 // tally returns nil while it is too early to say, so that the stored status stays as it is.

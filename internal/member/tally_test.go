@@ -15,8 +15,8 @@ import (
 
 // listedSurvey publishes the tallies of an empty member. Each sends to tallies.
 func listedSurvey(t *testing.T) (s *survey, tallies signal) {
-	s, tallies = &survey{capacity: capacity.New(func() {}), changed: newSignal()}, make(signal, 1000)
-	go s.publish(t.Context(), tallies)
+	s, tallies = &survey{capacity: capacity.New(func() {})}, make(signal, 1000)
+	s.publish(t.Context(), tallies)
 	s.capacity.ReplaceNodes(nil)
 	s.listener(&s.nodes, s.capacity.LoseNodes)(nil)
 	time.Sleep(time.Minute)

@@ -80,11 +80,10 @@ func RequestToken(ctx context.Context, accounts corev1client.ServiceAccountInter
 // renewIfDue replaces an ageing token that atoll join stored. The change comes back as any other to the Secret.
 func (m *member) renewIfDue(ctx context.Context) {
 	conn := m.verdict.conn
-	if conn == nil || m.agent != nil || time.Since(m.renewed) < renewalRetry || m.fleet.paused != nil && m.fleet.paused() {
+	if conn == nil || m.agent != nil || time.Since(m.renewed) < renewalRetry || m.fleet.options.Paused() {
 		return
 	}
-	e := m.prober.endpoint
-	secret, _ := m.credential(ctx, &m.secret.ref)
+	e, secret := m.prober.endpoint, m.secret.secret
 	if secret == nil || secret.Labels[JoinedLabel] != "true" || !ParseToken(e.token).due(time.Now()) {
 		return
 	}
