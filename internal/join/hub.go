@@ -8,6 +8,7 @@ package join
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,10 +77,16 @@ func (h *Hub) edit(ctx context.Context, name string, change func(*cluster.Cluste
 // await returns when done holds for the named Cluster, or for nil if there is none.
 // It outlasts a restart of the hub, and fails only when ctx ends.
 func (h *Hub) await(ctx context.Context, name string, done func(*cluster.Cluster) bool) error {
-	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	return poll(ctx, func(ctx context.Context) (bool, error) {
 		c, err := orNil(h.clusters.Get(ctx, name, metav1.GetOptions{}))
 		return err == nil && done(c), nil
 	})
+}
+
+// poll asks often at first, since most of what a command waits for takes a few milliseconds.
+func poll(ctx context.Context, done wait.ConditionWithContextFunc) error {
+	pace := wait.Backoff{Duration: 5 * time.Millisecond, Factor: 1.5, Steps: 10, Cap: 100 * time.Millisecond}
+	return pace.DelayFunc().Until(ctx, true, true, done)
 }
 
 // roll is the hub as a command finds it.
@@ -108,13 +115,21 @@ func (h *Hub) read(ctx context.Context, name string) (*roll, error) {
 			r.others = append(r.others, c)
 		}
 	}
-	if r.id, err = member.Identity(ctx, h.core); err != nil {
-		return nil, fmt.Errorf("reading the hub's identity: %w", err)
+	if r.id, err = h.identity(ctx); err != nil {
+		return nil, err
 	}
 	if r.secret, err = orNil(h.secrets().Get(ctx, name, metav1.GetOptions{})); err != nil {
 		return nil, fmt.Errorf("reading the credential of %s: %w", name, err)
 	}
 	return r, nil
+}
+
+func (h *Hub) identity(ctx context.Context) (string, error) {
+	id, err := member.Identity(ctx, h.core)
+	if err != nil {
+		return "", fmt.Errorf("reading the hub's identity: %w", err)
+	}
+	return id, nil
 }
 
 func (h *Hub) secrets() corev1client.SecretInterface {
@@ -123,10 +138,8 @@ func (h *Hub) secrets() corev1client.SecretInterface {
 
 // other returns the first of the other Clusters that matches, or nil.
 func (r *roll) other(match func(*cluster.Cluster) bool) *cluster.Cluster {
-	for _, c := range r.others {
-		if match(c) {
-			return c
-		}
+	if i := slices.IndexFunc(r.others, match); i >= 0 {
+		return r.others[i]
 	}
 	return nil
 }

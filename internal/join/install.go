@@ -11,7 +11,6 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/internal/agent/invite"
-	"atoll.dev/atoll/internal/member"
 )
 
 // Installation says which cluster is to run an agent, and how. Its Endpoint is not used.
@@ -31,15 +30,11 @@ func (h *Hub) Install(ctx context.Context, req Installation) (*Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	acct, err := newAccount(req.Member, found.id)
+	acct, id, err := found.reach(ctx, req.Member)
 	if err != nil {
 		return nil, err
 	}
 	acct = acct.forAgent()
-	id, err := acct.identity(ctx)
-	if err != nil {
-		return nil, err
-	}
 	if err := found.conflict(&entry{name: req.Name, id: id, mode: cluster.Pull}); err != nil {
 		return nil, err
 	}
@@ -92,9 +87,9 @@ func (h *Hub) Manifests(ctx context.Context, req Installation) (objects []any, s
 	if err := cmp.Or(checkName(req.Name), invite.CheckHub(cmp.Or(req.Hub, h.URL()))); err != nil {
 		return nil, "", err
 	}
-	id, err := member.Identity(ctx, h.core)
+	id, err := h.identity(ctx)
 	if err != nil {
-		return nil, "", fmt.Errorf("reading the hub's identity: %w", err)
+		return nil, "", err
 	}
 	acct := (&account{name: accountName(id)}).forAgent()
 	objects = acct.rights(cmp.Or(req.Role, AdminRole))

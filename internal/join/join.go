@@ -55,11 +55,7 @@ func (h *Hub) Join(ctx context.Context, req Request) (*Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	acct, err := newAccount(req.Member, found.id)
-	if err != nil {
-		return nil, err
-	}
-	id, err := acct.identity(ctx)
+	acct, id, err := found.reach(ctx, req.Member)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +78,14 @@ func (h *Hub) Join(ctx context.Context, req Request) (*Grant, error) {
 		grant.Life = claims.Expires.Sub(claims.Issued)
 	}
 	return grant, h.save(ctx, want, found.named)
+}
+
+// reach returns the hub's account on the cluster that an administrator's kubeconfig leads to, and that cluster's id.
+func (r *roll) reach(ctx context.Context, admin *rest.Config) (acct *account, id string, err error) {
+	if acct, err = newAccount(admin, r.id); err == nil {
+		id, err = acct.identity(ctx)
+	}
+	return acct, id, err
 }
 
 // conflict keeps names and clusters one to one.

@@ -95,10 +95,8 @@ func (r *rotation) prepare(ctx context.Context) (err error) {
 	case !madeByJoin(r.secret):
 		return fmt.Errorf("%w; put a new one in its Secret yourself, and then revoke the old one", ErrNoToken)
 	}
-	if r.hubID, err = member.Identity(ctx, r.hub.core); err != nil {
-		return fmt.Errorf("reading the hub's identity: %w", err)
-	}
-	return nil
+	r.hubID, err = r.hub.identity(ctx)
+	return err
 }
 
 // connect acts with the token that the hub uses now, since that is the one that the next step leaves alone.

@@ -9,12 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"atoll.dev/atoll/internal/member"
 )
 
-// controllerWait is how long a member's token controller, if it runs one, gets to fill a Secret.
+// controllerWait is how long a member's token controller gets to fill a Secret.
 const controllerWait = 2 * time.Second
 
 // token returns a token of the account: one that it has, if that still works.
@@ -86,6 +85,9 @@ func (a *account) newSecretToken(ctx context.Context) (token string, err error) 
 	if err := a.deleteSecret(ctx); err != nil {
 		return "", err
 	}
+	if !a.runsControllers(ctx) {
+		return "", nil
+	}
 	sa, err := a.serviceAccount(ctx)
 	if err != nil {
 		return "", err
@@ -101,7 +103,7 @@ func (a *account) newSecretToken(ctx context.Context) (token string, err error) 
 		return "", fmt.Errorf("creating Secret %s/%s on the member: %w", Namespace, a.name, err)
 	}
 	deadline := time.Now().Add(controllerWait)
-	err = wait.PollUntilContextCancel(ctx, 50*time.Millisecond, false, func(ctx context.Context) (bool, error) {
+	err = poll(ctx, func(ctx context.Context) (bool, error) {
 		token, err = a.secretToken(ctx)
 		return token != "" || time.Now().After(deadline), err
 	})
@@ -109,6 +111,13 @@ func (a *account) newSecretToken(ctx context.Context) (token string, err error) 
 		return token, err
 	}
 	return "", a.deleteSecret(ctx)
+}
+
+// runsControllers is false for a bare API server, where nothing would fill a Secret. Controllers give every namespace
+// a default account as they start. Should they start later, the member merely has a requested token, which the hub renews.
+func (a *account) runsControllers(ctx context.Context) bool {
+	_, err := a.member.CoreV1().ServiceAccounts(metav1.NamespaceSystem).Get(ctx, "default", metav1.GetOptions{})
+	return !apierrors.IsNotFound(err)
 }
 
 func (a *account) deleteSecret(ctx context.Context) error {
