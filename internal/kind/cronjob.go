@@ -4,9 +4,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"atoll.dev/atoll/internal/phrase"
-
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/phrase"
 )
 
 // foldCronJob keeps the latest times that were ever reported, as a cluster that is not seen did run.

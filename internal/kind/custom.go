@@ -3,6 +3,7 @@ package kind
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 
 	"atoll.dev/atoll/internal/object"
@@ -36,21 +37,17 @@ func holds(status object.Tree, name string) bool {
 }
 
 func (d *definition) observe(live *object.Object, o *Observation) error {
-	if err := observeOrdinary(live, o); err != nil {
-		return err
-	}
-	tree, err := object.Decode(live.JSON)
+	status, err := readStatus(live, o)
 	if err != nil {
 		return err
 	}
-	status := object.At[object.Tree](tree, "status")
 	o.Stale = d.subresource && (d.reports() && len(status) == 0 || behind(status, live.Generation))
 	o.Healthy = !o.Stale && !holds(status, stalled) && !holds(status, reconciling)
 	for _, name := range goodNews {
 		o.Healthy = o.Healthy && (conditionIn(status, name) == nil || holds(status, name))
 	}
 	if d.count != nil {
-		o.Replicas, _ = countAt(tree, d.count...)
+		o.Replicas = countIn(live.JSON, d.count)
 		running, _ := countAt(status, d.running...)
 		o.Serving, o.Healthy = running > 0, o.Healthy && running >= o.Replicas
 		for _, name := range counters[:2] {
@@ -61,6 +58,27 @@ func (d *definition) observe(live *object.Object, o *Observation) error {
 		}
 	}
 	return nil
+}
+
+// readStatus decodes an object's status alone, which is often a small part of it. One that is no map counts as none.
+func readStatus(live *object.Object, o *Observation) (object.Tree, error) {
+	err := observeOrdinary(live, o)
+	status, _ := object.Decode([]byte(o.Status))
+	return status, err
+}
+
+// countIn is like countAt, and decodes nothing that is off the path.
+func countIn(data jsontext.Value, path []string) int32 {
+	for _, name := range path {
+		var fields map[string]jsontext.Value
+		if object.Unmarshal(data, &fields) != nil {
+			return 0
+		}
+		data = fields[name]
+	}
+	var n int64
+	_ = object.Unmarshal(data, &n) // Anything but a whole number counts as none.
+	return asCount(n)
 }
 
 // behind reports whether a status says that it is about an earlier generation.

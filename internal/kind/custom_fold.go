@@ -20,11 +20,11 @@ type customFold struct {
 }
 
 func (d *definition) fold(template *object.Object, fleet Fleet) (object.Tree, error) {
-	tree, err := object.Decode(template.JSON)
+	before, err := readStatus(template, &Observation{})
 	if err != nil {
 		return nil, err
 	}
-	f := customFold{d, fleet, template.Generation, object.At[object.Tree](tree, "status"), map[string]object.Tree{}}
+	f := customFold{d, fleet, template.Generation, before, map[string]object.Tree{}}
 	for _, c := range fleet.Copies {
 		if c.Seen != nil {
 			f.reported[c.Cluster], _ = object.Decode([]byte(c.Seen.Status)) // An unreadable one claims nothing.

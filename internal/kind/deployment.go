@@ -22,14 +22,44 @@ func rolledOut(s *appsv1.DeploymentStatus, replicas int32) bool {
 	return s.UpdatedReplicas >= replicas && s.Replicas <= s.UpdatedReplicas && s.AvailableReplicas >= s.UpdatedReplicas
 }
 
-func deploymentPods(s *appsv1.DeploymentStatus) pods {
+// deploymentReport is what counts in a copy's status. Each fold reads that of every copy, and most of the cost would be its times.
+type deploymentReport struct {
+	ObservedGeneration  int64 `json:"observedGeneration"`
+	Replicas            int32 `json:"replicas"`
+	ReadyReplicas       int32 `json:"readyReplicas"`
+	AvailableReplicas   int32 `json:"availableReplicas"`
+	UpdatedReplicas     int32 `json:"updatedReplicas"`
+	UnavailableReplicas int32 `json:"unavailableReplicas"`
+	Conditions          []struct {
+		Type   appsv1.DeploymentConditionType `json:"type"`
+		Status corev1.ConditionStatus         `json:"status"`
+		Reason string                         `json:"reason"`
+	} `json:"conditions"`
+}
+
+func (s *deploymentReport) pods() pods {
 	return countPods(s.Replicas, s.ReadyReplicas, s.AvailableReplicas, s.UpdatedReplicas)
 }
 
+// says returns the status and the reason of a condition, which are empty if there is none.
+func (s *deploymentReport) says(name appsv1.DeploymentConditionType) (corev1.ConditionStatus, string) {
+	for _, c := range s.Conditions {
+		if c.Type == name {
+			return c.Status, c.Reason
+		}
+	}
+	return "", ""
+}
+
+func (s *deploymentReport) timedOut() bool {
+	_, reason := s.says(appsv1.DeploymentProgressing)
+	return reason == rolloutTimedOut
+}
+
 func observeDeployment(live *object.Object, o *Observation) error {
-	spec, s, err := read[scaledSpec, appsv1.DeploymentStatus](live, o)
+	spec, s, err := read[scaledSpec, deploymentReport](live, o)
 	o.Replicas, o.Serving, o.Stale = spec.Replicas, s.ReadyReplicas > 0, s.ObservedGeneration < live.Generation
-	p := deploymentPods(&s)
+	p := s.pods()
 	o.Healthy = !o.Stale && p.all >= spec.Replicas && min(p.updated, p.available) == p.all
 	return err
 }
@@ -39,16 +69,16 @@ func foldDeployment(hub *stored[scaledSpec, appsv1.DeploymentStatus], fleet Flee
 	var missing int32
 	var unavailable, timedOut []string
 	for _, c := range fleet.Copies {
-		s := statusOf[appsv1.DeploymentStatus](c)
-		sum.add(c, deploymentPods(&s))
+		s := statusOf[deploymentReport](c)
+		sum.add(c, s.pods())
 		if c.Leaving {
 			continue
 		}
 		add(&missing, s.UnavailableReplicas)
-		if c.fresh() && deploymentCondition(s.Conditions, appsv1.DeploymentProgressing).Reason == rolloutTimedOut {
+		if c.fresh() && s.timedOut() {
 			timedOut = append(timedOut, c.Cluster)
 		}
-		said := deploymentCondition(s.Conditions, appsv1.DeploymentAvailable).Status
+		said, _ := s.says(appsv1.DeploymentAvailable)
 		if c.Seen == nil || said != corev1.ConditionTrue && (said != "" || s.AvailableReplicas < c.Seen.Replicas) {
 			unavailable = append(unavailable, c.Cluster)
 		}
@@ -91,13 +121,6 @@ func deploymentProgressing(fleet Fleet, timedOut []string) verdict {
 	return v
 }
 
-func deploymentCondition(all []appsv1.DeploymentCondition, name appsv1.DeploymentConditionType) appsv1.DeploymentCondition {
-	if i := slices.IndexFunc(all, func(c appsv1.DeploymentCondition) bool { return c.Type == name }); i >= 0 {
-		return all[i]
-	}
-	return appsv1.DeploymentCondition{}
-}
-
 // stampDeployment is like Fleet.stamp, for conditions that also say when their text last changed.
 func stampDeployment(before []appsv1.DeploymentCondition, now metav1.Time, verdicts ...verdict) (after []appsv1.DeploymentCondition) {
 	for _, v := range verdicts {
@@ -105,7 +128,9 @@ func stampDeployment(before []appsv1.DeploymentCondition, now metav1.Time, verdi
 			Type: appsv1.DeploymentConditionType(v.name), Status: v.status, Reason: v.reason, Message: v.message,
 			LastUpdateTime: now, LastTransitionTime: now,
 		}
-		if old := deploymentCondition(before, c.Type); old.Status == c.Status {
+		i := slices.IndexFunc(before, func(old appsv1.DeploymentCondition) bool { return old.Type == c.Type })
+		if i >= 0 && before[i].Status == c.Status {
+			old := before[i]
 			c.LastTransitionTime = old.LastTransitionTime
 			if old.Reason == c.Reason && old.Message == c.Message {
 				c.LastUpdateTime = old.LastUpdateTime

@@ -1,7 +1,6 @@
 package kind
 
 import (
-	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -157,7 +156,7 @@ func statusOf[Status any](c Copy) (status Status) {
 
 // add adds a member's figure to a sum, such that no figure can lower the sum or overflow it.
 func add(sum *int32, n int32) {
-	*sum = int32(min(int64(*sum)+int64(max(n, 0)), math.MaxInt32))
+	*sum = asCount(int64(*sum) + int64(max(n, 0)))
 }
 
 // worst returns the first of the phases that a wanted copy is in. A copy in none of them, and

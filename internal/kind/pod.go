@@ -49,8 +49,12 @@ func foldPod(hub *stored[podSpec, podStatus], fleet Fleet) {
 	if hub.Spec.over(s.Phase) {
 		return
 	}
+	reported := make(map[string]podStatus, len(fleet.Copies))
+	for _, c := range fleet.Copies {
+		reported[c.Cluster] = statusOf[podStatus](c)
+	}
 	s.Phase = worst(fleet, func(c Copy) corev1.PodPhase {
-		phase := statusOf[podStatus](c).Phase
+		phase := reported[c.Cluster].Phase
 		if c.Seen == nil || !c.Seen.Finished && (hub.Spec.over(phase) || !c.Current) {
 			return corev1.PodPending
 		}
@@ -68,14 +72,14 @@ func foldPod(hub *stored[podSpec, podStatus], fleet Fleet) {
 
 	s.Containers = nil
 	for _, container := range hub.Spec.Containers {
-		status := foldContainer(container.Name, fleet)
+		status := foldContainer(container.Name, fleet, reported)
 		status.Image = container.Image
 		s.Containers = append(s.Containers, status)
 	}
 }
 
 // foldContainer never says terminated, since the hub would not let that be taken back.
-func foldContainer(name string, fleet Fleet) corev1.ContainerStatus {
+func foldContainer(name string, fleet Fleet, reported map[string]podStatus) corev1.ContainerStatus {
 	sum := corev1.ContainerStatus{Name: name, Ready: fleet.placed()}
 	var waiting string
 	for _, c := range fleet.Copies {
@@ -83,7 +87,7 @@ func foldContainer(name string, fleet Fleet) corev1.ContainerStatus {
 			continue
 		}
 		var s corev1.ContainerStatus
-		all := statusOf[podStatus](c).Containers
+		all := reported[c.Cluster].Containers
 		if i := slices.IndexFunc(all, func(s corev1.ContainerStatus) bool { return s.Name == name }); i >= 0 {
 			s = all[i]
 		}

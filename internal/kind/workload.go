@@ -66,6 +66,12 @@ func shareOf(cluster string, shares []schedule.Target) int32 {
 	return 0
 }
 
+// RunsPods reports whether the kind is one that makes Pods, or is one.
+func (r *Rules) RunsPods() bool { return r.pod != nil }
+
+// PodSpecPath returns where a kind that RunsPods keeps their spec. Callers must not change it.
+func (r *Rules) PodSpecPath() []string { return r.pod }
+
 func (r *Rules) podSpec(tree object.Tree) object.Tree {
 	if pod := object.At[object.Tree](tree, r.pod...); r.pod != nil && pod["containers"] != nil {
 		return pod
@@ -76,8 +82,10 @@ func (r *Rules) podSpec(tree object.Tree) object.Tree {
 // countAt returns the count at path, and whether there is one.
 func countAt(tree object.Tree, path ...string) (int32, bool) {
 	n, ok := object.At[any](tree, path...).(int64)
-	return int32(min(max(n, 0), math.MaxInt32)), ok
+	return asCount(n), ok
 }
+
+func asCount(n int64) int32 { return int32(min(max(n, 0), math.MaxInt32)) }
 
 // countOr1 returns a count that members default to 1.
 func countOr1(tree object.Tree, path ...string) int32 {

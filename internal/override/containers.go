@@ -7,29 +7,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"atoll.dev/atoll/api/karmada/policy"
+	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
 )
 
-var (
-	cronJob     = schema.GroupKind{Group: "batch", Kind: "CronJob"}
-	podTemplate = pointer{"spec", "template", "spec"}
+var cronJob = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 
-	// podSpecs says where the built-in workloads keep their containers.
-	podSpecs = map[schema.GroupKind]pointer{
-		{Kind: "Pod"}:                        {"spec"},
-		{Group: "apps", Kind: "DaemonSet"}:   podTemplate,
-		{Group: "apps", Kind: "Deployment"}:  podTemplate,
-		{Group: "apps", Kind: "ReplicaSet"}:  podTemplate,
-		{Group: "apps", Kind: "StatefulSet"}: podTemplate,
-		{Group: "batch", Kind: "Job"}:        podTemplate,
-		cronJob:                              {"spec", "jobTemplate", "spec", "template", "spec"},
-	}
-)
-
-// podSpec returns a workload's pod spec and its path, or nil for another kind.
+// podSpec returns a built-in workload's pod spec and its path, or nil for another kind.
 func (t *tailor) podSpec() (object.Tree, pointer) {
-	path, ok := podSpecs[t.identity.groupKind()]
-	if !ok {
+	path := kind.Of(t.identity.groupKind()).PodSpecPath()
+	if path == nil {
 		return nil, nil
 	}
 	return object.At[object.Tree](t.tree(), path...), path

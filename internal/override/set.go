@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/schedule"
 )
@@ -106,7 +107,11 @@ func (s Set) Apply(tree object.Tree, c *schedule.Cluster, defaults func() object
 	if err := t.apply(namespaced); err != nil {
 		return nil, err
 	}
-	t.foldStringData()
+	if t.identity.groupKind() == kind.Secret {
+		if err := kind.FoldStringData(t.tree()); err != nil {
+			return nil, err
+		}
+	}
 	clear(tree)
 	maps.Copy(tree, t.tree())
 	return t.applied, nil

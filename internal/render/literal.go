@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,7 +38,7 @@ func (r Renderer) Literal(ref object.Ref, rules *kind.Rules, tree object.Tree) (
 	}
 	switch ref.GroupKind() {
 	case kind.Secret:
-		err = cmp.Or(foldStringData(tree), readBytes(tree, "data"))
+		err = cmp.Or(kind.FoldStringData(tree), readBytes(tree, "data"))
 	case schema.GroupKind{Kind: "ConfigMap"}:
 		err = readBytes(tree, "binaryData")
 	}
@@ -99,24 +98,6 @@ func readBytes(tree object.Tree, field string) error {
 			return fmt.Errorf("%s.%s must be in base64", field, key)
 		}
 	}
-	return nil
-}
-
-// foldStringData does a server's work on a Secret, whose stringData is never stored.
-func foldStringData(secret object.Tree) error {
-	values, ok := secret["stringData"].(object.Tree)
-	if !ok && secret["stringData"] != nil {
-		return errors.New("stringData must be a map")
-	}
-	// In order, so that the same manifest always has the same fault.
-	for _, key := range slices.Sorted(maps.Keys(blankNulls(values))) {
-		text, ok := values[key].(string)
-		if !ok {
-			return fmt.Errorf("stringData.%s must be a string; put it in quotes", key)
-		}
-		object.Set(secret, base64.StdEncoding.EncodeToString([]byte(text)), "data", key)
-	}
-	delete(secret, "stringData")
 	return nil
 }
 

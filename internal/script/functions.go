@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/binding"
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
@@ -97,7 +98,7 @@ func (f *function) edit(tree object.Tree, second any) error {
 
 // keepMarks undoes changes to the labels and annotations by which Atoll knows its copies.
 func keepMarks(before, after object.Tree) {
-	isMark := func(key string, _ any) bool { return strings.HasPrefix(key, "atoll.dev/") }
+	isMark := func(key string, _ any) bool { return strings.HasPrefix(key, atoll.Group+"/") }
 	for _, field := range []string{"labels", "annotations"} {
 		maps.DeleteFunc(object.At[object.Tree](after, "metadata", field), isMark)
 		for key, value := range object.At[object.Tree](before, "metadata", field) {

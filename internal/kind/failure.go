@@ -11,7 +11,7 @@ func HasFailed(gk schema.GroupKind, seen *Observation) bool {
 	case seen.Healthy || seen.Stale:
 		return false
 	case gk == schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}:
-		return statusOf[conditions](Copy{Seen: seen}).find(string(appsv1.DeploymentProgressing)).Reason == rolloutTimedOut
+		return new(statusOf[deploymentReport](Copy{Seen: seen})).timedOut()
 	}
 	return seen.Finished
 }
