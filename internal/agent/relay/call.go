@@ -83,7 +83,7 @@ func (s *StandIn) converse(ctx context.Context) {
 			return errors.Join(err, ctx.Err())
 		}
 		defer s.end(ctx, c)
-		go s.sweepLater(live, c)
+		defer time.AfterFunc(sweepAfter, func() { s.sweepNow(c) }).Stop()
 		sides.Go(func() error { return c.due.drain(live, func(keys []object.Key) error { return s.send(c, w, keys) }) })
 		return s.listen(c, w)
 	})

@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"time"
@@ -15,16 +14,12 @@ import (
 // it would put those objects back for ever. Sweeping an order too early only makes it travel again.
 const sweepAfter = 10 * time.Minute
 
-// sweepLater makes a sweep due in a call that lasts.
-func (s *StandIn) sweepLater(ctx context.Context, c *call) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(sweepAfter):
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		c.sweeping = true
-		c.due.add()
-	}
+// sweepNow makes a call's sweep due.
+func (s *StandIn) sweepNow(c *call) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c.sweeping = true
+	c.due.add()
 }
 
 // sweep gives up the holdings that no want has claimed, if that is due.

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// The parts of yamux's specification that it takes to tell pings from other frames.
+// The parts of yamux's specification that it takes to tell frames apart.
 const (
 	headerSize = 12
 	dataFrame  = 0
@@ -54,4 +54,36 @@ func (g *pingGuard) admitFrame() bool {
 		g.body = int64(length)
 	}
 	return kind != pingFrame || g.pings.Allow()
+}
+
+// mostJoined bounds the part of a frame's body that is copied behind its header. It is room for a usual order.
+const mostJoined = 4 << 10
+
+// wholeFrames sends a frame's header together with its body. yamux writes them one after
+// the other, which would cost two packets, and wake the other side twice.
+type wholeFrames struct {
+	io.ReadWriteCloser
+	// held is a header whose body is the next write.
+	held []byte
+}
+
+func (w *wholeFrames) Write(p []byte) (int, error) {
+	if len(w.held) == 0 {
+		if len(p) == headerSize && p[1] == dataFrame && binary.BigEndian.Uint32(p[8:]) > 0 {
+			w.held = append(w.held, p...)
+			return len(p), nil
+		}
+		return w.ReadWriteCloser.Write(p)
+	}
+	joined := min(len(p), mostJoined)
+	frame := append(w.held, p[:joined]...) //nolint:gocritic // The buffer is used again.
+	w.held = frame[:0]
+	_, err := w.ReadWriteCloser.Write(frame)
+	if err == nil && joined < len(p) {
+		_, err = w.ReadWriteCloser.Write(p[joined:])
+	}
+	if err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }

@@ -57,7 +57,7 @@ func newSession(conn io.ReadWriteCloser, side func(io.ReadWriteCloser, *yamux.Co
 	config.EnableKeepAlive, config.LogOutput = false, io.Discard
 	config.ConnectionWriteTimeout, config.StreamOpenTimeout, config.StreamCloseTimeout = stall, stall, stall
 	watched := watchedConn{conn, p.silence, time.AfterFunc(p.silence, func() { _ = conn.Close() })}
-	mux, _ := side(guardPings(watched), config) // It fails only for a wrong configuration.
+	mux, _ := side(guardPings(&wholeFrames{ReadWriteCloser: watched}), config) // It fails only for a wrong configuration.
 	s := &Session{mux: mux}
 	go s.ping(p.ping)
 	return s
