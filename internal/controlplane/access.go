@@ -16,17 +16,17 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"atoll.dev/atoll/internal/controlplane/inproc"
 )
 
 // Client configures a client in this process. It acts under the given user name with every right,
 // and has no rate limit.
 func (p *Plane) Client(user string) *rest.Config {
-	config := rest.CopyConfig(p.loopback)
-	config.BearerToken = p.tokens.issue(user)
-	config.ContentConfig = rest.ContentConfig{}
-	config.QPS = -1
-	config.WarningHandler = rest.NoWarnings{}
-	return config
+	return &rest.Config{
+		Host: p.url, Transport: inproc.Transport{Handler: p.handler}, BearerToken: p.tokens.issue(user),
+		QPS: -1, WarningHandler: rest.NoWarnings{},
+	}
 }
 
 // WriteKubeconfig writes an administrator's kubeconfig, and writes it anew whenever its certificate is renewed.

@@ -31,16 +31,7 @@ func (p *Plane) newAPIServer(ctx context.Context, config Config, listener net.Li
 	if err != nil {
 		return nil, err
 	}
-	server, err := link(completed, config.Hooks)
-	if err != nil {
-		return nil, err
-	}
-	p.loopback = server.GenericAPIServer.LoopbackClientConfig
-	prepared, err := server.PrepareRun()
-	if err != nil {
-		return nil, err
-	}
-	return prepared.Run, nil
+	return p.link(completed, config.Hooks)
 }
 
 // configure describes the three servers in a kube-apiserver: for built-in kinds, CRDs and aggregation.
@@ -87,5 +78,5 @@ func (p *Plane) configure(opts options.CompletedOptions, hooks Hooks) (*app.Conf
 	if err != nil {
 		return nil, err
 	}
-	return &app.Config{Options: opts, KubeAPIs: kube, ApiExtensions: crds, Aggregator: front}, nil
+	return &app.Config{Options: opts, KubeAPIs: kube, ApiExtensions: crds, Aggregator: front}, hastenRoles(generic)
 }

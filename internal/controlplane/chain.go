@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"context"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -9,15 +10,17 @@ import (
 	genericoptions "k8s.io/apiserver/pkg/server/options"
 	"k8s.io/apiserver/pkg/util/notfoundhandler"
 	"k8s.io/client-go/kubernetes"
-	aggregator "k8s.io/kube-aggregator/pkg/apiserver"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	kubeapis "k8s.io/kubernetes/pkg/controlplane"
 	"k8s.io/kubernetes/pkg/controlplane/apiserver"
+
+	"atoll.dev/atoll/internal/controlplane/openapi"
 )
 
-// link builds the three servers, each handing what it does not serve to the one before.
-func link(config app.CompletedConfig, hooks Hooks) (*aggregator.APIAggregator, error) {
+// link builds the three servers, each handing what it does not serve to the one before. It returns the function that runs them.
+func (p *Plane) link(config app.CompletedConfig, hooks Hooks) (func(context.Context) error, error) {
 	generic := config.KubeAPIs.ControlPlane.Generic
+	openapi.Prepare(generic.OpenAPIConfig, generic.OpenAPIV3Config)
 	notFound := notfoundhandler.New(generic.Serializer, filters.NoMuxAndDiscoveryIncompleteKey)
 	crds, err := config.ApiExtensions.New(genericapiserver.NewEmptyDelegateWithCustomHandler(notFound))
 	if err != nil {
@@ -29,13 +32,13 @@ func link(config app.CompletedConfig, hooks Hooks) (*aggregator.APIAggregator, e
 			return nil, err
 		}
 	}
-	openAPIV2 := generic.OpenAPIConfig
-	generic.OpenAPIConfig = nil // or the server would build the document at once
+	generic.SkipOpenAPIInstallation = true
 	server, err := newBuiltinServer(config.KubeAPIs, crds.GenericAPIServer, hooks)
 	if err != nil {
 		return nil, err
 	}
-	serveOpenAPIV2(server, openAPIV2)
+	openapi.ServeV2(server, generic.OpenAPIConfig)
+	openapi.ServeV3(server, *generic.OpenAPIV3Config, definitions.Lister())
 	if hooks.Install != nil {
 		etcd := config.Options.Etcd
 		storage := &genericoptions.SimpleStorageFactory{StorageConfig: etcd.StorageConfig}
@@ -44,7 +47,15 @@ func link(config app.CompletedConfig, hooks Hooks) (*aggregator.APIAggregator, e
 			return nil, err
 		}
 	}
-	return apiserver.CreateAggregatorServer(config.Aggregator, server, definitions, true, priorities(server))
+	front, err := apiserver.CreateAggregatorServer(config.Aggregator, server, definitions, true, priorities(server))
+	if err != nil {
+		return nil, err
+	}
+	p.handler, p.loopback = front.GenericAPIServer.Handler, generic.LoopbackClientConfig
+	prepared, err := front.PrepareRun()
+	crds.GenericAPIServer.OpenAPIV3VersionedService = nil // or it would start the controller that ServeV3 stands in for
+	openapi.Release(generic.OpenAPIV3Config)
+	return prepared.Run, err
 }
 
 func newBuiltinServer(config kubeapis.CompletedConfig, next genericapiserver.DelegationTarget, hooks Hooks) (*genericapiserver.GenericAPIServer, error) {

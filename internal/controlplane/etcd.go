@@ -104,22 +104,3 @@ func awaitAnswer(ctx context.Context, client *clientv3.Client) (why string) {
 func (e Etcd) transport() storagebackend.TransportConfig {
 	return storagebackend.TransportConfig{ServerList: e.Servers, TrustedCAFile: e.CAFile, CertFile: e.CertFile, KeyFile: e.KeyFile}
 }
-
-// backend is either kind of store, as the rest of a plane sees it.
-type backend struct {
-	client    *clientv3.Client
-	transport storagebackend.TransportConfig
-	// failed is nil for an outside cluster, which is waited for however long it is away.
-	failed <-chan struct{}
-	close  func()
-}
-
-func (p *Plane) openBackend(ctx context.Context, config Config, dir *dataDir) (_ backend, err error) {
-	if config.Etcd.Outside() {
-		return openOutside(ctx, config.Etcd)
-	}
-	if p.store, err = startStore(dir.path(storeFolder), config.NoFsync); err != nil {
-		return backend{}, err
-	}
-	return backend{client: p.store.client, transport: p.store.pipes.transport(), failed: p.store.failed(), close: p.store.close}, nil
-}

@@ -18,6 +18,7 @@ import (
 // prepareProcess sets what Kubernetes keeps in globals.
 var prepareProcess = sync.OnceValue(func() error {
 	routeLogs()
+	routeStoreClients()
 	// These let API servers find each other, at the price of a write every few seconds.
 	return utilfeature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{
 		string(features.APIServerIdentity):                   false,

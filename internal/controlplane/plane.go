@@ -1,7 +1,7 @@
 // Package controlplane runs etcd and kube-apiserver in this process, on one private data folder.
 // The hub and the sandbox's members are both built on it.
 //
-// etcd listens nowhere: the API server reaches it through memory. Several planes can instead share an
+// etcd listens nowhere: the API server calls its functions. Several planes can instead share an
 // outside etcd, and with it their keys. Starting a plane also takes over
 // the process's klog output and Kubernetes feature gates, which the libraries keep global.
 package controlplane
@@ -50,9 +50,11 @@ type Plane struct {
 	certificates *certificates
 	backend      backend
 	// store is nil on an outside etcd.
-	store      *store
-	tokens     localTokens
-	loopback   *rest.Config
+	store    *store
+	tokens   localTokens
+	loopback *rest.Config
+	// handler is all of the API server but its socket.
+	handler    http.Handler
 	authorizer authorizer.Authorizer
 
 	stopped chan struct{}

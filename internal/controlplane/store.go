@@ -10,9 +10,6 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
-	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
-	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
-	"go.etcd.io/etcd/server/v3/proxy/grpcproxy/adapter"
 
 	"atoll.dev/atoll/internal/controlplane/space"
 )
@@ -26,7 +23,7 @@ var errStoreStopped = errors.New("the store stopped by itself; see the log above
 type store struct {
 	etcd   *embed.Etcd
 	client *clientv3.Client
-	pipes  pipes
+	url    string
 	disk   *space.Disk
 	// squeezed says that the store has been defragmented since its alarm was raised.
 	squeezed bool
@@ -52,13 +49,8 @@ func startStore(folder string, noFsync bool) (*store, error) {
 	// A first start counts as done from here on, so the new member must be on disk.
 	etcd.Server.Backend().ForceCommit()
 
-	s := &store{
-		etcd:   etcd,
-		client: v3client.New(etcd.Server),
-		disk:   disk,
-		pipes:  servePipes(v3rpc.Server(etcd.Server, nil, disk.Intercept, allowPings)),
-	}
-	s.client.KV = clientv3.NewKVFromKVClient(adapter.KvServerToKvClient(disk.Guard(v3rpc.NewQuotaKVServer(etcd.Server))), s.client)
+	s := &store{etcd: etcd, url: privateURL(), disk: disk}
+	s.client = s.newClient()
 	ctx, stop := context.WithCancel(context.Background())
 	var upkeep sync.WaitGroup
 	upkeep.Go(func() { s.keepUp(ctx) })
@@ -86,6 +78,6 @@ func (s *store) failed() <-chan struct{} { return s.etcd.Server.StopNotify() }
 func (s *store) close() {
 	s.stopUpkeep()
 	_ = s.client.Close() // It reports only that its context has ended.
-	s.pipes.close()
+	openStores.Delete(s.url)
 	s.etcd.Close()
 }

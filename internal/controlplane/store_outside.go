@@ -8,7 +8,6 @@ import (
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"google.golang.org/grpc"
 
 	"atoll.dev/atoll/internal/controlplane/shift"
 )
@@ -25,29 +24,19 @@ func openOutside(ctx context.Context, etcd Etcd) (backend, error) {
 	if err != nil {
 		return backend{}, err
 	}
-	hangUp := func() { _ = direct.Close() } // It reports only that its context has ended.
+	outside := backend{client: direct, transport: etcd.transport(), close: func() { _ = direct.Close() }} // It reports only that its context has ended.
 	var by shift.Offset
 	if err := Persist(ctx, func() (err error) {
 		by, err = readShift(ctx, direct)
 		return err
 	}); err != nil {
-		hangUp()
+		outside.close()
 		return backend{}, err
 	}
 	if by == 0 {
-		return backend{client: direct, transport: etcd.transport(), close: hangUp}, nil
+		return outside, nil
 	}
-
-	relay := servePipes(grpc.NewServer(by.Relay(direct.ActiveConnection()), allowPings))
-	client, err := clientv3.New(clientv3.Config{
-		Endpoints: []string{relay.url}, DialOptions: []grpc.DialOption{grpc.WithContextDialer(relay.dial)}, Logger: storeLogger(),
-	})
-	if err != nil {
-		relay.close()
-		hangUp()
-		return backend{}, fmt.Errorf("make a client of etcd: %w", err)
-	}
-	return backend{client: client, transport: relay.transport(), close: func() { _ = client.Close(); relay.close(); hangUp() }}, nil
+	return outside.shifted(by)
 }
 
 // readShift returns zero for an etcd that was never restored into.

@@ -4,13 +4,6 @@ import (
 	"context"
 	"net"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
-
-	"atoll.dev/atoll/api/atoll"
-	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/internal/agent/gate"
 	"atoll.dev/atoll/internal/agent/relay"
 	"atoll.dev/atoll/internal/agent/tunnel"
@@ -27,7 +20,6 @@ func newAgents() *agents { return &agents{gate.New()} }
 func (a *agents) feature() feature {
 	return feature{
 		front:     a.gate.Front,
-		admission: func(authorizer.Authorizer) admission.Interface { return keepAgentKey{} },
 		setMember: a.gate.SetMember,
 		start: func(ctx context.Context, hub *runningHub) error {
 			clusters, err := member.NewClient(hub.config)
@@ -51,26 +43,4 @@ func (a *agents) deliverers(t *term) func(*member.State, deliver.Options) engine
 			return line.Open(ctx, tunnel.Delivery)
 		})
 	}
-}
-
-// keepAgentKey undoes what anyone but the hub writes about an agent's key. So replacing a Cluster
-// does not lock its agent out, and making one again from an export does not let the old agent back in.
-type keepAgentKey struct{}
-
-func (keepAgentKey) Handles(operation admission.Operation) bool {
-	return operation == admission.Create || operation == admission.Update
-}
-
-func (keepAgentKey) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
-	written, ok := a.GetObject().(metav1.Object)
-	if !ok || a.GetResource() != cluster.GroupVersion.WithResource("clusters") || a.GetUserInfo().GetName() == atoll.EngineUser {
-		return nil
-	}
-	delete(written.GetAnnotations(), atoll.AgentKeyAnnotation)
-	if stored, ok := a.GetOldObject().(metav1.Object); ok {
-		if key := stored.GetAnnotations()[atoll.AgentKeyAnnotation]; key != "" {
-			written.SetAnnotations(labels.Merge(written.GetAnnotations(), labels.Set{atoll.AgentKeyAnnotation: key}))
-		}
-	}
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/client-go/rest"
 
@@ -27,8 +26,6 @@ import (
 type feature struct {
 	// front sees each request first, and filter after authentication and authorization.
 	front, filter func(http.Handler) http.Handler
-	// admission runs after Kubernetes' own plugins and webhooks.
-	admission func(authorizer.Authorizer) admission.Interface
 	// setMember hears of each state of a member before the engine does, and of nil when its
 	// Cluster is gone. Calls for one name never overlap.
 	setMember func(name string, state *member.State)
@@ -106,16 +103,6 @@ func (fs features) wrap(next http.Handler, of func(feature) func(http.Handler) h
 		}
 	}
 	return next
-}
-
-func (fs features) admission(authz authorizer.Authorizer) admission.Interface {
-	var steps []admission.Interface
-	for _, f := range fs {
-		if f.admission != nil {
-			steps = append(steps, f.admission(authz))
-		}
-	}
-	return admission.NewChainHandler(steps...)
 }
 
 func (fs features) setMember(name string, state *member.State) {

@@ -1,8 +1,6 @@
 package hub
 
 import (
-	"context"
-
 	"k8s.io/utils/ptr"
 
 	"atoll.dev/atoll/internal/engine"
@@ -13,15 +11,10 @@ import (
 const DefaultRemovalThreshold = 50
 
 // newHolds turns the removal guard on, and serves its holds.
-func newHolds(options Options) feature {
+func newHolds(options Options, leading *leaderOnly[engine.Engine]) feature {
 	threshold := ptr.Deref(options.RemovalThreshold, DefaultRemovalThreshold)
-	var current leaderOnly[engine.Engine]
 	return feature{
-		computed: holds.Resources(current.get),
+		computed: holds.Resources(leading.get),
 		tune:     func(_ *term, o *engine.Options) { o.RemovalThreshold = threshold },
-		lead: func(ctx context.Context, term *term) error {
-			current.set(ctx, term.engine)
-			return nil
-		},
 	}
 }

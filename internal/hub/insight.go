@@ -3,12 +3,8 @@ package hub
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/kubernetes/pkg/api/legacyscheme"
-
 	"atoll.dev/atoll/internal/insight"
 	"atoll.dev/atoll/internal/mirror"
-	"atoll.dev/atoll/internal/object"
 )
 
 // newInsight serves explanations and plans.
@@ -24,20 +20,4 @@ func newInsight() feature {
 			return err
 		},
 	}
-}
-
-// convertVersion converts as the API server does. It calls no webhook, so the versions of a custom kind differ only in name.
-func convertVersion(o *object.Object, from, to object.Resource) (*object.Object, error) {
-	if !legacyscheme.Scheme.Recognizes(from.GroupVersionKind()) {
-		return o, nil
-	}
-	internal, _, err := legacyscheme.Codecs.UniversalDecoder().Decode(o.JSON, new(from.GroupVersionKind()), nil)
-	if err != nil {
-		return nil, err
-	}
-	data, err := runtime.Encode(legacyscheme.Codecs.LegacyCodec(to.GroupVersionKind().GroupVersion()), internal)
-	if err != nil {
-		return nil, err
-	}
-	return object.Parse(data)
 }

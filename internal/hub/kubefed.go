@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/client-go/discovery"
 
 	"atoll.dev/atoll/api/atoll"
@@ -26,16 +23,11 @@ type kubeFedPlane struct {
 	types atomic.Pointer[kubefed.Types]
 }
 
-func newKubeFed(options Options) feature {
-	k := &kubeFedPlane{namespace: cmp.Or(options.KubeFedNamespace, core.DefaultNamespace), confined: options.KubeFedNamespace != ""}
-	return feature{
-		admission: func(authorizer.Authorizer) admission.Interface {
-			return admission.NewChainHandler(guardKubeFedPlane{k}, guardFederatedKinds{k})
-		},
-		start: k.start,
-		lead:  k.lead,
-	}
+func newKubeFedPlane(options Options) *kubeFedPlane {
+	return &kubeFedPlane{namespace: cmp.Or(options.KubeFedNamespace, core.DefaultNamespace), confined: options.KubeFedNamespace != ""}
 }
+
+func (k *kubeFedPlane) feature() feature { return feature{start: k.start, lead: k.lead} }
 
 func (k *kubeFedPlane) start(ctx context.Context, hub *runningHub) error {
 	client, err := kubefed.NewClient(hub.config, atoll.FieldManager)
@@ -60,11 +52,4 @@ func (k *kubeFedPlane) lead(ctx context.Context, term *term) error {
 	clusters := &kubefed.Clusters{Client: k.types.Load().Client, Namespace: k.namespace}
 	term.control(ctx, func() error { return clusters.Run(ctx, term.hub.config) })
 	return nil
-}
-
-func (k *kubeFedPlane) started() (*kubefed.Types, error) {
-	if types := k.types.Load(); types != nil {
-		return types, nil
-	}
-	return nil, apierrors.NewServiceUnavailable("the hub is still starting; try again in a moment")
 }

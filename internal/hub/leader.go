@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/util/flowcontrol"
 
 	"atoll.dev/atoll/internal/peers"
+	"atoll.dev/atoll/internal/proxy"
 	"atoll.dev/atoll/internal/registry"
 )
 
@@ -79,7 +80,7 @@ func includes(all []registry.Resources, wanted schema.GroupVersionResource) bool
 func (l *leader) serve(w http.ResponseWriter, r *http.Request, here http.Handler) {
 	to := l.route.Load()
 	if to == nil || to.address != "" && peers.PassedOn(r) {
-		writeError(w, errNoLeader)
+		proxy.Fail(w, errNoLeader)
 		return
 	}
 	ctx, cancel := context.WithCancel(r.Context())
@@ -90,6 +91,6 @@ func (l *leader) serve(w http.ResponseWriter, r *http.Request, here http.Handler
 	if r = r.WithContext(ctx); to.address == "" {
 		here.ServeHTTP(w, r)
 	} else if to.peers.PassOn(w, r, to.address) != nil {
-		writeError(w, errNoLeader)
+		proxy.Fail(w, errNoLeader)
 	}
 }

@@ -3,12 +3,10 @@ package hub
 import (
 	"context"
 	"net/http"
-	"strconv"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 )
 
 // errNoLeader has client-go try again, ten times, which outlasts a failover.
@@ -32,12 +30,4 @@ func (l *leaderOnly[T]) get() (*T, error) {
 		return value, nil
 	}
 	return nil, errNoLeader
-}
-
-func writeError(w http.ResponseWriter, err error) {
-	status := responsewriters.ErrorToAPIStatus(err)
-	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
-	}
-	responsewriters.WriteRawJSON(int(status.Code), status, w)
 }

@@ -10,12 +10,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
-	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/internal/hub/admit"
 )
-
-// systemNamespaces exist once the hub is ready, and for good. The API server makes "default" too,
-// but is ready without waiting for it.
-var systemNamespaces = []string{metav1.NamespaceDefault, "karmada-system", cluster.CredentialNamespace}
 
 // createNamespaces looks first, since a webhook or a policy of the users' may refuse even a create that would change nothing.
 func createNamespaces(ctx context.Context, config *rest.Config) error {
@@ -23,7 +19,7 @@ func createNamespaces(ctx context.Context, config *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range systemNamespaces {
+	for _, name := range admit.SystemNamespaces {
 		_, err := client.Namespaces().Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			_, err = client.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})

@@ -14,6 +14,7 @@ import (
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/backup"
+	"atoll.dev/atoll/internal/proxy"
 	"atoll.dev/atoll/internal/recovery"
 )
 
@@ -32,7 +33,7 @@ func newRecovery() feature {
 				if r.URL.Path != v1alpha1.BackupPath {
 					next.ServeHTTP(w, r)
 				} else if err := serveBackup(running.Load(), w, r); err != nil {
-					writeError(w, err)
+					proxy.Fail(w, err)
 				}
 			})
 		},

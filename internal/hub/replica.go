@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync/atomic"
 
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -15,6 +13,8 @@ import (
 	"atoll.dev/atoll/internal/controlplane"
 	"atoll.dev/atoll/internal/election"
 	"atoll.dev/atoll/internal/engine"
+	"atoll.dev/atoll/internal/hub/admit"
+	"atoll.dev/atoll/internal/hub/upkeep"
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/object"
@@ -23,18 +23,22 @@ import (
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/registry"
 	"atoll.dev/atoll/internal/render"
+	"atoll.dev/atoll/internal/source/federated"
 	"atoll.dev/atoll/internal/source/policy"
 )
 
 // replica is one process of a hub, which may be the only one. It is made before
 // its API server, whose hooks lead to it, and started once that is ready.
 type replica struct {
-	options  Options
-	leader   leader
-	board    *computed.Board
-	members  *member.Table
-	agents   *agents
-	features features
+	options   Options
+	leader    leader
+	board     *computed.Board
+	members   *member.Table
+	agents    *agents
+	features  features
+	admission admit.Hub
+	// engine is offered once every feature leads.
+	engine leaderOnly[engine.Engine]
 	// hub is nil until the API is ready.
 	hub atomic.Pointer[runningHub]
 	// source and client are nil until the replica has started.
@@ -44,18 +48,17 @@ type replica struct {
 
 func newReplica(options Options) *replica {
 	r := &replica{options: options, board: computed.NewBoard(), members: &member.Table{}, agents: newAgents()}
-	ocm := newOCMSources()
+	ocm, kubeFed, federatedSource := newOCMSources(), newKubeFedPlane(options), federated.New(options.KubeFedNamespace)
 	r.features = features{
 		r.agents.feature(), r.fromPeers(), newView(), newProxy(r.members), r.toLeader(),
-		newWorks(ocm), newWorkSets(ocm), newKubeFed(options), newFederated(options), newServices(),
-		newRollouts(), newHolds(options), newCredentials(r.agents), newInsight(), newRecovery(), newObserving(),
+		newWorks(ocm), newWorkSets(ocm), kubeFed.feature(), newFederated(federatedSource), newServices(),
+		newRollouts(&r.engine), newHolds(options, &r.engine), newCredentials(r.agents), newInsight(), newRecovery(), newObserving(),
+	}
+	r.admission = admit.Hub{
+		Works: ocm.works, Federated: federatedSource, KubeFedNamespace: kubeFed.namespace,
+		Templates: r.source.Load, Client: r.client.Load, KubeFedTypes: kubeFed.types.Load,
 	}
 	return r
-}
-
-// admission runs after all other mutation.
-func (r *replica) admission(authz authorizer.Authorizer) admission.Interface {
-	return admission.NewChainHandler(claimTemplates{&r.source}, requireGrants{authz}, guardDefinitions{&r.client})
 }
 
 // storage returns the resources that are computed rather than stored.
@@ -98,7 +101,7 @@ func (r *replica) start(ctx context.Context, hub *runningHub) error {
 			return err
 		}
 	}
-	if err := controlplane.Persist(ctx, func() error { return createNamespaces(ctx, hub.plane.Client(controllerUser)) }); err != nil {
+	if err := controlplane.Persist(ctx, func() error { return createNamespaces(ctx, hub.plane.Client(upkeep.User)) }); err != nil {
 		return err
 	}
 	hub.fleet, err = member.NewFleet(hub.config, member.Options{

@@ -38,7 +38,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: atoll-approver}
 rules:
-  - {verbs: [get, list], apiGroups: [atoll.dev], resources: [rollouts, clusterrollouts, holds]}
+  - {verbs: [get, list], apiGroups: [atoll.dev], resources: [placementsummaries, rollouts, clusterrollouts, holds]}
   - {verbs: [get, list], apiGroups: [work.karmada.io], resources: [resourcebindings]}
   - {verbs: [create], apiGroups: [atoll.dev], resources: [rollouts/approval, clusterrollouts/approval, holds/approval]}
 ---

@@ -11,11 +11,10 @@ import (
 )
 
 // newRollouts gives the engine the rollout policies and a place for revisions, and serves its rollouts.
-func newRollouts() feature {
-	var current leaderOnly[engine.Engine]
+func newRollouts(leading *leaderOnly[engine.Engine]) feature {
 	var policies leaderOnly[watch.Watch]
 	return feature{
-		computed: storage.Resources(current.get),
+		computed: storage.Resources(leading.get),
 		tune: func(term *term, o *engine.Options) {
 			o.Revisions = binding.Revisions{KV: term.kv, Sealer: term.hub.plane.Keys()}
 		},
@@ -30,7 +29,6 @@ func newRollouts() feature {
 				return err
 			}
 			policies.set(ctx, watching)
-			current.set(ctx, term.engine)
 			return nil
 		},
 		catchUp: func(resource, resourceVersion string) {

@@ -1,68 +1,79 @@
 package hub
 
 import (
-	"math/rand/v2"
-	"net"
-	"sync/atomic"
+	"context"
+	"fmt"
+	"net/http"
 
-	"k8s.io/apiserver/pkg/registry/generic"
-	"k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/kubernetes/pkg/apis/core"
-	"k8s.io/kubernetes/pkg/registry/core/service/ipallocator"
-	servicestorage "k8s.io/kubernetes/pkg/registry/core/service/storage"
-	netutils "k8s.io/utils/net"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"atoll.dev/atoll/internal/controlplane"
+	"atoll.dev/atoll/internal/mirror"
+	"atoll.dev/atoll/internal/proxy"
+	"atoll.dev/atoll/internal/services"
 )
 
-// replaceServices stores Services without reserving their addresses and ports. Nothing is routed on
-// the hub, members' ranges are unknown to it, and Services for different members may well use the same values.
-func replaceServices(storage map[string]rest.Storage, options generic.RESTOptionsGetter) error {
-	storage["services"].Destroy()
-	addresses := map[core.IPFamily]ipallocator.Interface{
-		core.IPv4Protocol: anyAddress{core.IPv4Protocol, net.IPNet{IP: net.IPv4(10, 96, 0, 0), Mask: net.CIDRMask(12, 32)}},
-		core.IPv6Protocol: anyAddress{core.IPv6Protocol, net.IPNet{IP: net.ParseIP("fd00:10:96::"), Mask: net.CIDRMask(108, 128)}},
+// clusterSet joins services across the members. Each term has a Set of its own.
+type clusterSet struct {
+	api     *services.API
+	current leaderOnly[services.Set]
+}
+
+func newServices() feature {
+	c := &clusterSet{}
+	return feature{
+		leaders: asksForService,
+		filter:  c.filter,
+		start:   c.start,
+		lead:    c.lead,
+		holds: func(name string) bool {
+			set, err := c.current.get()
+			return err != nil || set.Holds(name)
+		},
 	}
-	services, status, _, err := servicestorage.NewREST(options, core.IPv4Protocol, addresses, &anyPort{}, nil, nil, nil)
+}
+
+func (c *clusterSet) start(ctx context.Context, hub *runningHub) error {
+	client, err := mirror.NewClient(hub.config)
+	if err == nil {
+		err = controlplane.Persist(ctx, func() (err error) {
+			c.api, err = services.Serve(ctx, services.Options{Hub: client, Renderer: hub.renderer, Recheck: hub.fleet.Recheck, Pause: hub.pause})
+			return err
+		})
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("start the cluster set: %w", err)
 	}
-	storage["services"], storage["services/status"] = services, status
-	delete(storage, "services/proxy")
 	return nil
 }
 
-// anyAddress grants every cluster IP, and makes one up for a Service that names none.
-type anyAddress struct {
-	family core.IPFamily
-	madeUp net.IPNet
+func (c *clusterSet) lead(ctx context.Context, term *term) error {
+	set := services.New(c.api)
+	term.follow(ctx, set.SetMember)
+	set.Start(ctx)
+	term.tasks.Go(set.Wait)
+	c.current.set(ctx, set)
+	return nil
 }
 
-func (a anyAddress) AllocateNext() (net.IP, error) {
-	const size = 1 << 20 // of either range
-	return netutils.GetIndexedIP(&a.madeUp, 1+rand.IntN(size-2))
+// asksForService picks out the subresource that tells of a service across the members.
+func asksForService(r *http.Request) bool {
+	info, ok := request.RequestInfoFrom(r.Context())
+	return ok && info.Subresource == services.Subresource && info.APIGroup == mcs.GroupName && info.Resource == mcs.ServiceExportPluralName && info.Verb == "get"
 }
 
-func (a anyAddress) CIDR() net.IPNet               { return a.madeUp }
-func (a anyAddress) IPFamily() core.IPFamily       { return a.family }
-func (a anyAddress) DryRun() ipallocator.Interface { return a }
-func (anyAddress) Allocate(net.IP) error           { return nil }
-func (anyAddress) Release(net.IP) error            { return nil }
-func (anyAddress) Has(net.IP) bool                 { return false }
-func (anyAddress) ForEach(func(net.IP))            {}
-func (anyAddress) EnableMetrics()                  {}
-func (anyAddress) Destroy()                        {}
-
-// anyPort grants every node port. Those that it makes up come in turn, since the ports of one Service must differ.
-type anyPort struct{ turn atomic.Uint32 }
-
-func (p *anyPort) AllocateNext() (int, error) {
-	// Like Kubernetes, leave the start of the usual range to those who choose their port.
-	const first, last = 30128, 32767
-	return first + int(p.turn.Add(1)%(last-first+1)), nil
+func (c *clusterSet) filter(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !asksForService(r) {
+			next.ServeHTTP(w, r)
+		} else if set, err := c.current.get(); err != nil {
+			proxy.Fail(w, err)
+		} else {
+			info, _ := request.RequestInfoFrom(r.Context())
+			responsewriters.WriteRawJSON(http.StatusOK, set.Report(types.NamespacedName{Namespace: info.Namespace, Name: info.Name}), w)
+		}
+	})
 }
-
-func (*anyPort) Allocate(int) error { return nil }
-func (*anyPort) Release(int) error  { return nil }
-func (*anyPort) Has(int) bool       { return false }
-func (*anyPort) ForEach(func(int))  {}
-func (*anyPort) EnableMetrics()     {}
-func (*anyPort) Destroy()           {}

@@ -13,6 +13,7 @@ import (
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/election"
 	"atoll.dev/atoll/internal/engine"
+	"atoll.dev/atoll/internal/hub/upkeep"
 	"atoll.dev/atoll/internal/member"
 	"atoll.dev/atoll/internal/rebalance"
 	"atoll.dev/atoll/internal/taint"
@@ -57,6 +58,7 @@ func (r *replica) lead(ctx context.Context, hub *runningHub, won *election.Term,
 	hub.leading.Store(t)
 	err := r.features.lead(ctx, t)
 	if err == nil {
+		r.engine.set(ctx, t.engine)
 		t.follow(ctx, func(name string, state *member.State) {
 			t.engine.SetMember(members{hub.fleet, r.features}, name, state)
 		})
@@ -76,7 +78,7 @@ func (r *replica) lead(ctx context.Context, hub *runningHub, won *election.Term,
 	}
 	// The garbage collector lists the computed resources too.
 	r.leader.set(&route{})
-	if err := startControllers(ctx, guardedClient(hub.plane, controllerUser), t.tasks); err != nil {
+	if err := upkeep.Start(ctx, guardedClient(hub.plane, upkeep.User), t.tasks); err != nil {
 		return fmt.Errorf("start the hub's controllers: %w", err)
 	}
 	begun()

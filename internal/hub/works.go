@@ -3,8 +3,6 @@ package hub
 import (
 	"context"
 
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"atoll.dev/atoll/internal/source/manifestwork"
@@ -26,9 +24,6 @@ func newOCMSources() ocmSources {
 func newWorks(sources ocmSources) feature {
 	source := sources.works
 	return feature{
-		admission: func(authz authorizer.Authorizer) admission.Interface {
-			return admission.NewChainHandler(admitWorks{source, authz}, guardClusterNamespaces{source})
-		},
 		setMember: source.SetMember,
 		start: func(ctx context.Context, hub *runningHub) error {
 			hub.sources[workv1.GroupName] = sources.group

@@ -3,9 +3,6 @@ package hub
 import (
 	"context"
 
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
-
 	"atoll.dev/atoll/api/ocm"
 	"atoll.dev/atoll/internal/mirror"
 	"atoll.dev/atoll/internal/placement"
@@ -19,7 +16,6 @@ func newWorkSets(sources ocmSources) feature {
 	// A user's namespace may have a cluster's name.
 	works.Shows = sources.works.HasNamespace
 	return feature{
-		admission: func(authz authorizer.Authorizer) admission.Interface { return admitWorkSets{authz} },
 		computed: registry.Resources{
 			ocm.PlacementVersion: {"placementdecisions": decisions},
 			ocm.SetVersion:       {"manifestworkreplicasets/works": registry.WorksOfSet(works)},

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/registry/rest"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 
+	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/api/kubefed/scheduling"
 )
 
@@ -24,7 +25,7 @@ type Resources = map[schema.GroupVersion]map[string]rest.Storage
 // and the new resource version after each create or update of a propagation policy, an override policy
 // or an interpreter customization, before the response.
 func Stored(options generic.RESTOptionsGetter, policyWritten func(resource, resourceVersion string)) (Resources, error) {
-	resources := Resources{}
+	resources := Resources{cluster.GroupVersion: {"clusters/proxy": clusterProxy{}}}
 	return resources, errors.Join(
 		propagationPolicies(policyWritten).addTo(resources, options),
 		clusterPropagationPolicies(policyWritten).addTo(resources, options),
@@ -69,6 +70,9 @@ func Install(server *genericapiserver.GenericAPIServer, sets ...Resources) error
 		group.VersionedResourcesStorageMap[gv.Version] = storage
 	}
 	err := server.InstallAPIGroups(slices.Collect(maps.Values(groups))...)
+	for _, group := range groups {
+		group.StaticOpenAPISpec = nil // The server would keep it, and never read it again.
+	}
 	withoutStrategicMerge(server, scheduling.GroupVersion)
 	return err
 }

@@ -12,7 +12,7 @@ var GroupVersion = schema.GroupVersion{Group: "cluster.karmada.io", Version: "v1
 // AddToScheme registers the kinds of this package.
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
-		&Cluster{}, &ClusterList{},
+		&Cluster{}, &ClusterList{}, &ClusterProxyOptions{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

@@ -2,8 +2,6 @@ package federated
 
 // KubeFed's own metadata.
 const (
-	// ManagedLabel is "true" on the member objects that KubeFed manages. "false" keeps it away from one.
-	ManagedLabel = "kubefed.io/managed"
 	// OrphanAnnotation, set to "true" on a federated object, makes its deletion leave the copies.
 	OrphanAnnotation = "kubefed.io/orphan"
 	// DeleteOptionAnnotation holds, as JSON, the options with which KubeFed deletes a federated object's copies.

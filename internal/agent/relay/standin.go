@@ -149,7 +149,7 @@ func (s *StandIn) Set(want deliver.Want, past deliver.Past, priority queue.Prior
 	case s.away != "":
 		e.report = deliver.Report{Phase: deliver.Stuck, Message: s.away}
 	case e.report.Phase != deliver.Unknown || past.Unsent:
-		e.report.Phase, e.report.Message = deliver.Working, ""
+		e.report.Reopen()
 	}
 	return e.report
 }

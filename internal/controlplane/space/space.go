@@ -9,7 +9,6 @@ import (
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/etcdserver/txn"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"k8s.io/klog/v2"
@@ -55,16 +54,7 @@ func (d *Disk) Check() error {
 }
 
 // admit looks at the disk for each write, which costs far less than the write does.
-func (d *Disk) admit(request any) error {
-	switch request := request.(type) {
-	case *pb.PutRequest, *pb.DeleteRangeRequest, *pb.LeaseGrantRequest, *pb.CompactionRequest:
-	case *pb.TxnRequest:
-		if txn.IsTxnReadonly(request) {
-			return nil
-		}
-	default:
-		return nil
-	}
+func (d *Disk) admit() error {
 	err := d.Check()
 	switch was := d.full.Swap(err != nil); {
 	case err != nil && !was:
@@ -78,16 +68,8 @@ func (d *Disk) admit(request any) error {
 	return nil
 }
 
-// Intercept guards a gRPC server.
-func (d *Disk) Intercept(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	if err := d.admit(request); err != nil {
-		return nil, err
-	}
-	return handle(ctx, request)
-}
-
-// Guard does the same for calls that bypass gRPC.
-func (d *Disk) Guard(kv pb.KVServer) pb.KVServer { return guardedKV{kv, d} }
+// GuardKV refuses writes while the disk is full.
+func (d *Disk) GuardKV(kv pb.KVServer) pb.KVServer { return guardedKV{kv, d} }
 
 type guardedKV struct {
 	pb.KVServer
@@ -103,11 +85,30 @@ func (g guardedKV) DeleteRange(ctx context.Context, r *pb.DeleteRangeRequest) (*
 }
 
 func (g guardedKV) Txn(ctx context.Context, r *pb.TxnRequest) (*pb.TxnResponse, error) {
+	if txn.IsTxnReadonly(r) {
+		return g.KVServer.Txn(ctx, r)
+	}
 	return guarded(ctx, g.disk, g.KVServer.Txn, r)
 }
 
+func (g guardedKV) Compact(ctx context.Context, r *pb.CompactionRequest) (*pb.CompactionResponse, error) {
+	return guarded(ctx, g.disk, g.KVServer.Compact, r)
+}
+
+// GuardLeases does the same for new leases.
+func (d *Disk) GuardLeases(leases pb.LeaseServer) pb.LeaseServer { return guardedLeases{leases, d} }
+
+type guardedLeases struct {
+	pb.LeaseServer
+	disk *Disk
+}
+
+func (g guardedLeases) LeaseGrant(ctx context.Context, r *pb.LeaseGrantRequest) (*pb.LeaseGrantResponse, error) {
+	return guarded(ctx, g.disk, g.LeaseServer.LeaseGrant, r)
+}
+
 func guarded[Request, Response any](ctx context.Context, d *Disk, call func(context.Context, Request) (*Response, error), r Request) (*Response, error) {
-	if err := d.admit(r); err != nil {
+	if err := d.admit(); err != nil {
 		return nil, err
 	}
 	return call(ctx, r)

@@ -103,6 +103,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		cluster.AllocatableModeling{}.OpenAPIModelName():                 schema_atoll_api_karmada_cluster_AllocatableModeling(ref),
 		cluster.Cluster{}.OpenAPIModelName():                             schema_atoll_api_karmada_cluster_Cluster(ref),
 		cluster.ClusterList{}.OpenAPIModelName():                         schema_atoll_api_karmada_cluster_ClusterList(ref),
+		cluster.ClusterProxyOptions{}.OpenAPIModelName():                 schema_atoll_api_karmada_cluster_ClusterProxyOptions(ref),
 		cluster.NodeSummary{}.OpenAPIModelName():                         schema_atoll_api_karmada_cluster_NodeSummary(ref),
 		cluster.ResourceModel{}.OpenAPIModelName():                       schema_atoll_api_karmada_cluster_ResourceModel(ref),
 		cluster.ResourceModelRange{}.OpenAPIModelName():                  schema_atoll_api_karmada_cluster_ResourceModelRange(ref),
@@ -726,6 +727,33 @@ func schema_atoll_api_atoll_v1alpha1_CopyGroup(ref common.ReferenceCallback) com
 							Default: "",
 							Type:    []string{"string"},
 							Format:  "",
+						},
+					},
+					"applied": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Applied says that the copies are as the source asks for now, and Leaving that they are no longer wanted.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"leaving": {
+						SchemaProps: spec.SchemaProps{
+							Type:   []string{"boolean"},
+							Format: "",
+						},
+					},
+					"stays": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Stays says that the copies ought to be evicted, and cannot be moved.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"reason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Reason is set where a program may need to know more than the state.",
+							Type:        []string{"string"},
+							Format:      "",
 						},
 					},
 					"replicas": {
@@ -2987,10 +3015,63 @@ func schema_atoll_api_atoll_v1alpha1_Summary(ref common.ReferenceCallback) commo
 							Format: "int64",
 						},
 					},
+					"uid": {
+						SchemaProps: spec.SchemaProps{
+							Description: "UID is the source's.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
 					"policy": {
 						SchemaProps: spec.SchemaProps{
 							Description: "Policy names the policy that claims the source, if one does.",
 							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"neededBy": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "NeededBy are the workloads that take the source along as a dependency.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.ObjectRef{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"everywhere": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Everywhere marks a Namespace that goes to every cluster by itself. It has no binding.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"divided": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Divided says that the clusters share the source's replicas.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"adopting": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Adopting says that the copies' states are those under a request to take over strangers.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"applied": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Applied says that the source is everywhere that it should be, as it is now, and nowhere else.",
+							Type:        []string{"boolean"},
 							Format:      "",
 						},
 					},
@@ -4634,6 +4715,33 @@ func schema_atoll_api_karmada_cluster_ClusterList(ref common.ReferenceCallback) 
 		},
 		Dependencies: []string{
 			cluster.Cluster{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.ListMeta"},
+	}
+}
+
+func schema_atoll_api_karmada_cluster_ClusterProxyOptions(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "ClusterProxyOptions is the kind of the subresource clusters/proxy, which leads to a member's API.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"apiVersion": {
+						SchemaProps: spec.SchemaProps{
+							Description: "APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+			},
+		},
 	}
 }
 

@@ -1,4 +1,5 @@
-package hub
+// Package upkeep runs those of Kubernetes' controllers that a store of templates needs. None of them starts a Pod.
+package upkeep
 
 import (
 	"context"
@@ -22,7 +23,8 @@ import (
 	quotainstall "k8s.io/kubernetes/pkg/quota/v1/install"
 )
 
-const controllerUser = user.KubeControllerManager
+// User is the name that the controllers act under.
+const User = user.KubeControllerManager
 
 // The periods are kube-controller-manager's defaults.
 const (
@@ -31,7 +33,6 @@ const (
 	resyncPeriod    = 5 * time.Minute
 )
 
-// controllers are those of Kubernetes that a store of templates needs. None of them starts a Pod.
 type controllers struct {
 	client    kubernetes.Interface
 	metadata  metadata.Interface
@@ -41,8 +42,8 @@ type controllers struct {
 	loops   []func()
 }
 
-// startControllers runs the controllers, as tasks, until ctx ends.
-func startControllers(ctx context.Context, config *rest.Config, tasks *sync.WaitGroup) (err error) {
+// Start runs the controllers, as tasks, until ctx ends.
+func Start(ctx context.Context, config *rest.Config, tasks *sync.WaitGroup) (err error) {
 	c := &controllers{started: make(chan struct{})}
 	if c.client, err = kubernetes.NewForConfig(config); err != nil {
 		return err

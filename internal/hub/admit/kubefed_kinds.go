@@ -1,4 +1,4 @@
-package hub
+package admit
 
 import (
 	"context"
@@ -23,10 +23,9 @@ import (
 )
 
 // guardFederatedKinds keeps the definitions of the federated kinds as the hub needs them, and checks their objects.
-type guardFederatedKinds struct{ *kubeFedPlane }
-
-func (guardFederatedKinds) Handles(operation admission.Operation) bool {
-	return operation != admission.Connect
+type guardFederatedKinds struct {
+	onChanges
+	*steps
 }
 
 func federatedDefinition(obj any) *apiextensions.CustomResourceDefinition {
@@ -79,7 +78,7 @@ func (g guardFederatedKinds) Validate(ctx context.Context, a admission.Attribute
 		return err
 	}
 	if enabled, err := g.enabled(ctx, a.GetResource().Resource); err == nil && !enabled {
-		warning.AddWarning(ctx, "", fmt.Sprintf("a %s has no effect until a FederatedTypeConfig in namespace %s enables its kind", written.GetKind(), g.namespace))
+		warning.AddWarning(ctx, "", fmt.Sprintf("a %s has no effect until a FederatedTypeConfig in namespace %s enables its kind", written.GetKind(), g.KubeFedNamespace))
 	}
 	return nil
 }
@@ -116,7 +115,7 @@ func (g guardFederatedKinds) validateDeletion(ctx context.Context, a admission.A
 }
 
 func (g guardFederatedKinds) enabled(ctx context.Context, plural string) (bool, error) {
-	types, err := g.started()
+	types, err := g.kubeFedTypes()
 	if err != nil {
 		return false, err
 	}

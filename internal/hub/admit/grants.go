@@ -1,8 +1,7 @@
-package hub
+package admit
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"atoll.dev/atoll/api/atoll"
 	api "atoll.dev/atoll/api/karmada/policy"
@@ -23,25 +21,22 @@ import (
 
 // requireGrants guards the writes by which a tenant could reach what is not its own on a member.
 type requireGrants struct {
-	authorizer authorizer.Authorizer
-}
-
-func (requireGrants) Handles(operation admission.Operation) bool {
-	return operation == admission.Create || operation == admission.Update
+	onWrites
+	*steps
 }
 
 func (g requireGrants) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	written, stored := a.GetObject(), a.GetOldObject()
 	if asksToAdopt(written) && !asksToAdopt(stored) || widensAdoption(specOf(written), specOf(stored)) {
-		if err := g.require(ctx, a, atoll.AdoptVerb, "taking over objects on members"); err != nil {
+		if err := g.requireGrant(ctx, a, atoll.AdoptVerb, "taking over objects on members"); err != nil {
 			return err
 		}
 	}
 	if spec := overridesOf(written); spec != nil && !reflect.DeepEqual(spec, overridesOf(stored)) {
 		return g.requireForOverrides(ctx, a, spec)
 	}
-	if a.GetResource().GroupResource() == corev1.Resource("namespaces") && !maps.Equal(memberLabels(written), memberLabels(stored)) {
-		return g.require(ctx, a, atoll.LabelNamespacesVerb, "labelling a Namespace, which members then enforce,")
+	if isNamespace(a) && !maps.Equal(memberLabels(written), memberLabels(stored)) {
+		return g.requireGrant(ctx, a, atoll.LabelNamespacesVerb, "labelling a Namespace, which members then enforce,")
 	}
 	return nil
 }
@@ -54,28 +49,14 @@ func (g requireGrants) requireForOverrides(ctx context.Context, a admission.Attr
 		act += " without resourceSelectors"
 	}
 	if !override.ContainersOnly(spec) && selects(spec, func(gk schema.GroupKind) bool { return gk.Group == rbacv1.GroupName }) {
-		if err := g.require(ctx, a, atoll.OverrideRBACVerb, act+" that can edit RBAC objects"); err != nil {
+		if err := g.requireGrant(ctx, a, atoll.OverrideRBACVerb, act+" that can edit RBAC objects"); err != nil {
 			return err
 		}
 	}
 	if a.GetNamespace() == "" && len(override.LabelsEdited(spec)) > 0 && selects(spec, func(gk schema.GroupKind) bool { return gk == kind.Namespace }) {
-		return g.require(ctx, a, atoll.LabelNamespacesVerb, act+" that can label Namespaces")
+		return g.requireGrant(ctx, a, atoll.LabelNamespacesVerb, act+" that can label Namespaces")
 	}
 	return nil
-}
-
-func (g requireGrants) require(ctx context.Context, a admission.Attributes, verb, act string) error {
-	decision, _, err := g.authorizer.Authorize(ctx, authorizer.AttributesRecord{
-		User: a.GetUserInfo(), ResourceRequest: true, Namespace: a.GetNamespace(),
-		Verb: verb, APIGroup: atoll.Group, Resource: atoll.GrantResource,
-	})
-	if decision == authorizer.DecisionAllow {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return admission.NewForbidden(a, fmt.Errorf("%s needs the verb %q on %q in API group %q", act, verb, atoll.GrantResource, atoll.Group))
 }
 
 func asksToAdopt(obj runtime.Object) bool {

@@ -1,4 +1,4 @@
-package hub
+package upkeep
 
 import (
 	batchv1 "k8s.io/api/batch/v1"

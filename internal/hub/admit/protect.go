@@ -1,4 +1,4 @@
-package hub
+package admit
 
 import (
 	"context"
@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
 
+	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/api/karmada/policy"
 )
+
+// SystemNamespaces exist once the hub is ready, and for good. The API server makes "default" too,
+// but is ready without waiting for it.
+var SystemNamespaces = []string{metav1.NamespaceDefault, "karmada-system", cluster.CredentialNamespace}
 
 var (
 	errSystemNamespace = errors.New("the hub needs this namespace")
@@ -34,7 +38,7 @@ func (protectFromDeletion) Validate(_ context.Context, a admission.Attributes, _
 	}
 	resource := a.GetResource().GroupResource()
 	switch {
-	case resource == corev1.Resource("namespaces") && slices.Contains(systemNamespaces, obj.GetName()):
+	case isNamespace(a) && slices.Contains(SystemNamespaces, obj.GetName()):
 		return apierrors.NewForbidden(resource, obj.GetName(), errSystemNamespace)
 	case obj.GetLabels()[policy.DeletionProtectedLabel] == policy.DeletionProtectedAlways:
 		return apierrors.NewForbidden(resource, obj.GetName(), errProtected)

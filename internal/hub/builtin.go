@@ -19,3 +19,19 @@ func withDefaults(tree object.Tree) object.Tree {
 	defaulted, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	return defaulted
 }
+
+// convertVersion converts as the API server does. It calls no webhook, so the versions of a custom kind differ only in name.
+func convertVersion(o *object.Object, from, to object.Resource) (*object.Object, error) {
+	if !legacyscheme.Scheme.Recognizes(from.GroupVersionKind()) {
+		return o, nil
+	}
+	internal, _, err := legacyscheme.Codecs.UniversalDecoder().Decode(o.JSON, new(from.GroupVersionKind()), nil)
+	if err != nil {
+		return nil, err
+	}
+	data, err := runtime.Encode(legacyscheme.Codecs.LegacyCodec(to.GroupVersionKind().GroupVersion()), internal)
+	if err != nil {
+		return nil, err
+	}
+	return object.Parse(data)
+}

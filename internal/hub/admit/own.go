@@ -1,26 +1,22 @@
-package hub
+package admit
 
 import (
 	"context"
 	"slices"
 
+	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/apis/flowcontrol/bootstrap"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/kube-aggregator/pkg/apis/apiregistration"
 
 	"atoll.dev/atoll/api/atoll"
 )
 
 // markOwn labels what the hub makes for itself, so that it acts on the hub and matches no policy.
-type markOwn struct{}
-
-func (markOwn) Handles(operation admission.Operation) bool {
-	return operation == admission.Create || operation == admission.Update
-}
+type markOwn struct{ onWrites }
 
 func (markOwn) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	obj, ok := a.GetObject().(metav1.Object)
@@ -35,24 +31,18 @@ func (markOwn) Admit(_ context.Context, a admission.Attributes, _ admission.Obje
 }
 
 func createdByHub(a admission.Attributes) bool {
-	return a.GetOperation() == admission.Create && isHub(a.GetUserInfo())
-}
-
-// isHub reports whether a caller is one of the hub's own loops.
-func isHub(caller user.Info) bool {
-	name := caller.GetName()
-	return name == user.APIServerUser || name == controllerUser || name == atoll.EngineUser
+	return a.GetOperation() == admission.Create && IsHub(a.GetUserInfo())
 }
 
 // maintainedByServer picks out objects that must keep the label whoever writes them. The API server
 // does not become ready until it sees them, and could neither see nor create one that lacked it.
 func maintainedByServer(a admission.Attributes, obj metav1.Object) bool {
 	switch a.GetResource().GroupResource() {
-	case apiServices:
+	case apiregistration.Resource("apiservices"):
 		return isLocal(a.GetObject()) || isLocal(a.GetOldObject())
-	case flowSchemas:
+	case flowcontrolv1.Resource("flowschemas"):
 		return hasName(obj.GetName(), bootstrap.MandatoryFlowSchemas, bootstrap.SuggestedFlowSchemas)
-	case priorityLevels:
+	case flowcontrolv1.Resource("prioritylevelconfigurations"):
 		return hasName(obj.GetName(), bootstrap.MandatoryPriorityLevelConfigurations, bootstrap.SuggestedPriorityLevelConfigurations)
 	default:
 		return false

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/server/filters"
 
+	"atoll.dev/atoll/internal/hub/admit"
+	"atoll.dev/atoll/internal/proxy"
 	"atoll.dev/atoll/internal/turns"
 )
 
@@ -31,17 +33,17 @@ var staysOpen = filters.BasicLongRunningRequestCheck(sets.NewString("watch"), se
 // boundRequests refuses what would cost the hub too much, whichever part of it is to answer.
 func boundRequests(next http.Handler, mostWatches int) http.Handler {
 	var watches turns.Counter
-	admit := func(own, all int) error { return admitWatch(own, all, mostWatches) }
+	allow := func(own, all int) error { return admitWatch(own, all, mostWatches) }
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := checkSelectors(r); err != nil {
-			writeError(w, err)
+			proxy.Fail(w, err)
 			return
 		}
 		info, _ := request.RequestInfoFrom(r.Context())
-		if caller, known := request.UserFrom(r.Context()); known && !isHub(caller) && staysOpen(r, info) {
-			release, err := watches.Take(caller, admit)
+		if caller, known := request.UserFrom(r.Context()); known && !admit.IsHub(caller) && staysOpen(r, info) {
+			release, err := watches.Take(caller, allow)
 			if err != nil {
-				writeError(w, err)
+				proxy.Fail(w, err)
 				return
 			}
 			defer release()

@@ -1,18 +1,15 @@
-package hub
+package admit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/api/atoll"
@@ -21,11 +18,8 @@ import (
 
 // guardDefinitions refuses the changes to a CustomResourceDefinition that would harm what is placed.
 type guardDefinitions struct {
-	client *atomic.Pointer[dynamic.DynamicClient]
-}
-
-func (guardDefinitions) Handles(operation admission.Operation) bool {
-	return operation != admission.Connect
+	onChanges
+	*steps
 }
 
 func (g guardDefinitions) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
@@ -51,9 +45,9 @@ func (g guardDefinitions) Validate(ctx context.Context, a admission.Attributes, 
 
 // unplaced fails with the complaint if any object of the definition is claimed and not deleted.
 func (g guardDefinitions) unplaced(ctx context.Context, crd *apiextensions.CustomResourceDefinition, complaint string) error {
-	client := g.client.Load()
+	client := g.Client()
 	if client == nil {
-		return errors.New("the hub is still starting; try again in a moment")
+		return errStarting
 	}
 	for _, version := range crd.Spec.Versions {
 		resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural}

@@ -1,11 +1,10 @@
-package hub
+package admit
 
 import (
 	"context"
 	"errors"
 	"maps"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,21 +18,14 @@ var errClusterNamespace = errors.New("it holds the ManifestWorks of the cluster 
 
 // guardClusterNamespaces keeps a user's namespace from passing for a cluster's, and a cluster's from taking its works along.
 type guardClusterNamespaces struct {
-	source *manifestwork.Source
-}
-
-func (guardClusterNamespaces) Handles(operation admission.Operation) bool {
-	return operation != admission.Connect
-}
-
-func isNamespace(a admission.Attributes) bool {
-	return a.GetResource().GroupResource() == corev1.Resource("namespaces")
+	onChanges
+	*steps
 }
 
 // Admit covers subresources too, since those of a Namespace can change its labels.
 func (guardClusterNamespaces) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	written, ok := a.GetObject().(metav1.Object)
-	if !ok || !isNamespace(a) || a.GetUserInfo().GetName() == atoll.EngineUser {
+	if !ok || !isNamespace(a) || byEngine(a) {
 		return nil
 	}
 	kept := maps.Clone(written.GetLabels())
@@ -51,7 +43,7 @@ func (g guardClusterNamespaces) Validate(ctx context.Context, a admission.Attrib
 		!manifestwork.IsClusterNamespace(stored.GetLabels()) || stored.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	joined, err := g.source.Joined(ctx, stored.GetName())
+	joined, err := g.Works.Joined(ctx, stored.GetName())
 	if joined {
 		return apierrors.NewForbidden(a.GetResource().GroupResource(), stored.GetName(), errClusterNamespace)
 	}

@@ -1,4 +1,4 @@
-package hub
+package admit
 
 import (
 	"context"
@@ -16,24 +16,23 @@ import (
 )
 
 // guardKubeFedPlane looks after the namespace of type configs and KubeFedClusters, and after what the hub makes of them.
-type guardKubeFedPlane struct{ *kubeFedPlane }
-
-func (guardKubeFedPlane) Handles(operation admission.Operation) bool {
-	return operation != admission.Connect
+type guardKubeFedPlane struct {
+	onChanges
+	*steps
 }
 
 // Admit keeps the namespace and its Secrets, which are members' credentials, from every policy.
 func (g guardKubeFedPlane) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	written, ok := a.GetObject().(metav1.Object)
-	isSecret := a.GetResource().GroupResource() == corev1.Resource("secrets") && a.GetNamespace() == g.namespace
-	if ok && a.GetSubresource() == "" && (isSecret || g.isNamespace(a, written)) {
+	isSecret := a.GetResource().GroupResource() == corev1.Resource("secrets") && a.GetNamespace() == g.KubeFedNamespace
+	if ok && a.GetSubresource() == "" && (isSecret || g.isOwnNamespace(a, written)) {
 		kubefed.KeepOnHub(written)
 	}
 	return nil
 }
 
-func (g guardKubeFedPlane) isNamespace(a admission.Attributes, obj metav1.Object) bool {
-	return a.GetResource().GroupResource() == corev1.Resource("namespaces") && obj.GetName() == g.namespace
+func (g guardKubeFedPlane) isOwnNamespace(a admission.Attributes, obj metav1.Object) bool {
+	return isNamespace(a) && obj.GetName() == g.KubeFedNamespace
 }
 
 func (g guardKubeFedPlane) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
@@ -43,8 +42,8 @@ func (g guardKubeFedPlane) Validate(ctx context.Context, a admission.Attributes,
 	if a.GetOperation() != admission.Create || a.GetResource().Group != core.GroupVersion.Group {
 		return nil
 	}
-	if a.GetNamespace() != g.namespace {
-		return admission.NewForbidden(a, fmt.Errorf("a %s counts only in namespace %s; create it there", a.GetKind().Kind, g.namespace))
+	if a.GetNamespace() != g.KubeFedNamespace {
+		return admission.NewForbidden(a, fmt.Errorf("a %s counts only in namespace %s; create it there", a.GetKind().Kind, g.KubeFedNamespace))
 	}
 	if config, ok := a.GetObject().(*core.FederatedTypeConfig); ok && !a.IsDryRun() {
 		return g.enable(ctx, a, config)
@@ -55,7 +54,7 @@ func (g guardKubeFedPlane) Validate(ctx context.Context, a admission.Attributes,
 // enable serves a type before its config is stored. So the kind can be used as soon as the request is answered,
 // and a client that goes on to create the definition itself meets no controller doing the same.
 func (g guardKubeFedPlane) enable(ctx context.Context, a admission.Attributes, config *core.FederatedTypeConfig) error {
-	types, err := g.started()
+	types, err := g.kubeFedTypes()
 	if err != nil {
 		return err
 	}
@@ -67,21 +66,28 @@ func (g guardKubeFedPlane) enable(ctx context.Context, a admission.Attributes, c
 
 func (g guardKubeFedPlane) validateDeletion(ctx context.Context, a admission.Attributes, stored metav1.Object) error {
 	resource := a.GetResource().GroupResource()
-	if g.isNamespace(a, stored) {
+	if g.isOwnNamespace(a, stored) {
 		return apierrors.NewForbidden(resource, stored.GetName(), errSystemNamespace)
 	}
 	if member, ok := stored.(*cluster.Cluster); !ok || !kubefed.Keeps(member) {
 		return nil
 	}
-	types, err := g.started()
+	types, err := g.kubeFedTypes()
 	if err != nil {
 		return err
 	}
 	var owner core.KubeFedCluster
-	err = types.Client.Get(ctx, client.ObjectKey{Namespace: g.namespace, Name: stored.GetName()}, &owner)
+	err = types.Client.Get(ctx, client.ObjectKey{Namespace: g.KubeFedNamespace, Name: stored.GetName()}, &owner)
 	if err != nil || owner.DeletionTimestamp != nil {
 		return client.IgnoreNotFound(err)
 	}
 	return apierrors.NewForbidden(resource, owner.Name,
-		fmt.Errorf("its KubeFedCluster would bring it back; unjoin with kubectl delete kubefedcluster -n %s %s", g.namespace, owner.Name))
+		fmt.Errorf("its KubeFedCluster would bring it back; unjoin with kubectl delete kubefedcluster -n %s %s", g.KubeFedNamespace, owner.Name))
+}
+
+func (s *steps) kubeFedTypes() (*kubefed.Types, error) {
+	if types := s.KubeFedTypes(); types != nil {
+		return types, nil
+	}
+	return nil, apierrors.NewServiceUnavailable(errStarting.Error())
 }

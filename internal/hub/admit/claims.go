@@ -1,9 +1,8 @@
-package hub
+package admit
 
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,20 +18,17 @@ import (
 
 // claimTemplates lets what the engine keeps on a template ride on the user's own write.
 type claimTemplates struct {
-	source *atomic.Pointer[policy.Source]
-}
-
-func (claimTemplates) Handles(operation admission.Operation) bool {
-	return operation == admission.Create || operation == admission.Update
+	onWrites
+	*steps
 }
 
 func (c claimTemplates) Admit(_ context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
-	written, ok := a.GetObject().(metav1.Object)
-	if !ok || a.GetSubresource() != "" || a.GetUserInfo().GetName() == atoll.EngineUser || !api.Matchable(a.GetKind().GroupKind()) {
+	written, ok := usersWrite(a).(metav1.Object)
+	if !ok || !api.Matchable(a.GetKind().GroupKind()) {
 		return nil
 	}
 	stored, _ := a.GetOldObject().(metav1.Object)
-	c.source.Load().Admit(a.GetKind(), written, stored)
+	c.Templates().Admit(a.GetKind(), written, stored)
 
 	if a.GetResource().GroupResource() != corev1.Resource("services") {
 		return nil

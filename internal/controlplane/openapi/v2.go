@@ -1,4 +1,4 @@
-package controlplane
+package openapi
 
 import (
 	"crypto/rand"
@@ -12,9 +12,8 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
-// serveOpenAPIV2 builds the version 2 document when it is first asked for. Current clients use
-// version 3, and building both would be a quarter of the work of starting.
-func serveOpenAPIV2(server *genericapiserver.GenericAPIServer, config *common.Config) {
+// ServeV2 serves the version 2 document of a server's own groups.
+func ServeV2(server *genericapiserver.GenericAPIServer, config *common.Config) {
 	document := cached.Once(cached.Func(func() (*spec.Swagger, string, error) {
 		routes := restfuladapter.AdaptWebServices(server.Handler.GoRestfulContainer.RegisteredWebServices())
 		swagger, err := builder.BuildOpenAPISpecFromRoutes(routes, config)

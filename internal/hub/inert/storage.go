@@ -1,4 +1,4 @@
-package hub
+package inert
 
 import (
 	"context"
@@ -24,8 +24,8 @@ import (
 	"atoll.dev/atoll/internal/registry"
 )
 
-// storeAsTemplates changes the built-in kinds whose storage assumes that they run where they are stored.
-func storeAsTemplates(group apiserver.RESTStorageProvider) apiserver.RESTStorageProvider {
+// Storage changes the built-in kinds whose storage assumes that they run where they are stored.
+func Storage(group apiserver.RESTStorageProvider) apiserver.RESTStorageProvider {
 	switch group.GroupName() {
 	case core.GroupName:
 		return editedGroup{group, editCore}

@@ -1,4 +1,4 @@
-package hub
+package admit
 
 import (
 	"context"
@@ -18,29 +18,26 @@ import (
 	"atoll.dev/atoll/internal/source/manifestwork/bundle"
 )
 
-// admitWorkSets checks who may send what through a set: a binding says to which clusters, and the author's rights say what.
-type admitWorkSets struct {
-	authorizer authorizer.Authorizer
+// guardWorkSets checks who may send what through a set: a binding says to which clusters, and the author's rights say what.
+type guardWorkSets struct {
+	onWrites
+	*steps
 }
 
-func (admitWorkSets) Handles(operation admission.Operation) bool {
-	return operation == admission.Create || operation == admission.Update
-}
-
-func (admitWorkSets) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+func (guardWorkSets) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	if set, ok := usersWrite(a).(*workv1alpha1.ManifestWorkReplicaSet); ok {
 		takeCustody(a, set, workv1alpha1.ManifestWorkReplicaSetFinalizer)
 	}
 	return nil
 }
 
-func (w admitWorkSets) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+func (w guardWorkSets) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	switch written := usersWrite(a).(type) {
 	case *workv1alpha1.ManifestWorkReplicaSet:
 		return w.validateSet(ctx, a, written)
 	case *clusterv1beta2.ManagedClusterSetBinding:
 		if a.GetOperation() == admission.Create {
-			return requireRight(ctx, w.authorizer, a, authorizer.AttributesRecord{
+			return w.requireRight(ctx, a, authorizer.AttributesRecord{
 				Verb: "create", APIGroup: clusterv1beta2.GroupName, Resource: "managedclustersets", Subresource: "bind", Name: written.Spec.ClusterSet,
 			}, fmt.Sprintf(`binding a cluster set needs the verb "create" on "managedclustersets/bind" with the resource name %q, from a ClusterRoleBinding`, written.Spec.ClusterSet))
 		}
@@ -54,7 +51,7 @@ func (w admitWorkSets) Validate(ctx context.Context, a admission.Attributes, _ a
 	return nil
 }
 
-func (w admitWorkSets) validateSet(ctx context.Context, a admission.Attributes, set *workv1alpha1.ManifestWorkReplicaSet) error {
+func (w guardWorkSets) validateSet(ctx context.Context, a admission.Attributes, set *workv1alpha1.ManifestWorkReplicaSet) error {
 	stored, _ := a.GetOldObject().(*workv1alpha1.ManifestWorkReplicaSet)
 	if stored != nil && equality.Semantic.DeepEqual(&set.Spec, &stored.Spec) && resolvesAlike(set, stored) {
 		return nil
@@ -62,20 +59,20 @@ func (w admitWorkSets) validateSet(ctx context.Context, a admission.Attributes, 
 	if err := w.requireReach(ctx, a, set); err != nil {
 		return err
 	}
-	return admitSpec(ctx, w.authorizer, a, set, field.NewPath("spec", "manifestWorkTemplate"), &set.Spec.ManifestWorkTemplate)
+	return w.checkWorkSpec(ctx, a, set, field.NewPath("spec", "manifestWorkTemplate"), &set.Spec.ManifestWorkTemplate)
 }
 
 // requireReach asks at every edit. What reaches beyond the set's namespace needs a cluster-wide right, which the owner of a namespace cannot give.
-func (w admitWorkSets) requireReach(ctx context.Context, a admission.Attributes, set *workv1alpha1.ManifestWorkReplicaSet) error {
+func (w guardWorkSets) requireReach(ctx context.Context, a admission.Attributes, set *workv1alpha1.ManifestWorkReplicaSet) error {
 	switch template := &set.Spec.ManifestWorkTemplate; {
 	case template.Executor != nil && template.Executor.Subject.ServiceAccount.Namespace == set.Namespace:
-		return requireExecuteAs(ctx, w.authorizer, a, set.Namespace, bundle.Executor(template))
+		return w.requireExecuteAs(ctx, a, set.Namespace, bundle.Executor(template))
 	case template.Executor != nil:
-		return requireExecuteAs(ctx, w.authorizer, a, "", bundle.Executor(template))
+		return w.requireExecuteAs(ctx, a, "", bundle.Executor(template))
 	case bundle.Confined(template, set.Namespace):
 		return nil
 	}
-	return requireRight(ctx, w.authorizer, a, authorizer.AttributesRecord{Verb: atoll.AnywhereVerb, APIGroup: atoll.Group, Resource: atoll.GrantResource},
+	return w.requireRight(ctx, a, authorizer.AttributesRecord{Verb: atoll.AnywhereVerb, APIGroup: atoll.Group, Resource: atoll.GrantResource},
 		fmt.Sprintf("a set with RBAC objects, or with objects outside its own namespace, needs an executor, or the verb %q on %q in API group %q from a ClusterRoleBinding",
 			atoll.AnywhereVerb, atoll.GrantResource, atoll.Group))
 }

@@ -1,4 +1,4 @@
-package hub
+package admit
 
 import (
 	"context"
@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -18,30 +17,17 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	api "atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/source/custody"
-	"atoll.dev/atoll/internal/source/manifestwork"
 	"atoll.dev/atoll/internal/source/manifestwork/bundle"
 	"atoll.dev/atoll/internal/source/manifestwork/rule"
 )
 
-// admitWorks checks what validation cannot: a work's cluster, its expressions and its author's rights.
-type admitWorks struct {
-	source     *manifestwork.Source
-	authorizer authorizer.Authorizer
+// guardWorks checks what validation cannot: a work's cluster, its expressions and its author's rights.
+type guardWorks struct {
+	onWrites
+	*steps
 }
 
-func (admitWorks) Handles(operation admission.Operation) bool {
-	return operation == admission.Create || operation == admission.Update
-}
-
-// usersWrite returns the object that a user is writing, or nil for any other write.
-func usersWrite(a admission.Attributes) runtime.Object {
-	if a.GetSubresource() != "" || a.GetUserInfo().GetName() == atoll.EngineUser {
-		return nil
-	}
-	return a.GetObject()
-}
-
-func (admitWorks) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+func (guardWorks) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	if work, ok := usersWrite(a).(*workv1.ManifestWork); ok {
 		takeCustody(a, work, workv1.ManifestWorkFinalizer)
 	}
@@ -55,7 +41,7 @@ func takeCustody(a admission.Attributes, written metav1.Object, finalizer string
 	custody.Admit(written, stored, true)
 }
 
-func (w admitWorks) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+func (w guardWorks) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	work, ok := usersWrite(a).(*workv1.ManifestWork)
 	if !ok {
 		return nil
@@ -67,29 +53,29 @@ func (w admitWorks) Validate(ctx context.Context, a admission.Attributes, _ admi
 		return nil
 	}
 
-	if refusal, err := w.source.Refusal(ctx, a.GetNamespace()); err != nil {
+	if refusal, err := w.Works.Refusal(ctx, a.GetNamespace()); err != nil {
 		return apierrors.NewInternalError(err)
 	} else if refusal != "" {
 		return admission.NewForbidden(a, errors.New(refusal))
 	}
 	if executor := bundle.Executor(&work.Spec); executor != "" && executor != bundle.Executor(&stored.Spec) {
-		if err := requireExecuteAs(ctx, w.authorizer, a, a.GetNamespace(), executor); err != nil {
+		if err := w.requireExecuteAs(ctx, a, a.GetNamespace(), executor); err != nil {
 			return err
 		}
 	}
-	return admitSpec(ctx, w.authorizer, a, work, field.NewPath("spec"), &work.Spec)
+	return w.checkWorkSpec(ctx, a, work, field.NewPath("spec"), &work.Spec)
 }
 
 func resolvesAlike(a, b metav1.Object) bool {
 	return a.GetAnnotations()[api.ConflictResolutionAnnotation] == b.GetAnnotations()[api.ConflictResolutionAnnotation]
 }
 
-// admitSpec checks an edited spec of a work, which is at a path in its owner.
-func admitSpec(ctx context.Context, authz authorizer.Authorizer, a admission.Attributes, owner metav1.Object, path *field.Path, spec *workv1.ManifestWorkSpec) error {
+// checkWorkSpec checks an edited spec of a work, which is at a path in its owner.
+func (s *steps) checkWorkSpec(ctx context.Context, a admission.Attributes, owner metav1.Object, path *field.Path, spec *workv1.ManifestWorkSpec) error {
 	// Any edit counts, since it may reach further objects.
 	if owner.GetDeletionTimestamp() == nil && bundle.MayAdopt(owner.GetAnnotations(), spec) {
 		act := "a work with force or " + api.ConflictResolutionAnnotation + ", which can take over objects on members,"
-		if err := (requireGrants{authz}).require(ctx, a, atoll.AdoptVerb, act); err != nil {
+		if err := s.requireGrant(ctx, a, atoll.AdoptVerb, act); err != nil {
 			return err
 		}
 	}
@@ -100,23 +86,11 @@ func admitSpec(ctx context.Context, authz authorizer.Authorizer, a admission.Att
 }
 
 // requireExecuteAs asks for the right in a namespace, or in all for "".
-func requireExecuteAs(ctx context.Context, authz authorizer.Authorizer, a admission.Attributes, namespace, executor string) error {
+func (s *steps) requireExecuteAs(ctx context.Context, a admission.Attributes, namespace, executor string) error {
 	right := authorizer.AttributesRecord{Namespace: namespace, Verb: "execute-as", APIGroup: workv1.GroupName, Resource: "manifestworks", Name: executor}
 	refusal := fmt.Sprintf("this executor needs the verb %q on %q with the resource name %q", right.Verb, right.Resource, executor)
 	if namespace == "" {
 		refusal += ", from a ClusterRoleBinding"
 	}
-	return requireRight(ctx, authz, a, right, refusal)
-}
-
-func requireRight(ctx context.Context, authz authorizer.Authorizer, a admission.Attributes, right authorizer.AttributesRecord, refusal string) error {
-	right.User, right.ResourceRequest = a.GetUserInfo(), true
-	decision, _, err := authz.Authorize(ctx, right)
-	if decision == authorizer.DecisionAllow {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return admission.NewForbidden(a, errors.New(refusal))
+	return s.requireRight(ctx, a, right, refusal)
 }

@@ -1,4 +1,4 @@
-package hub
+package admit
 
 import (
 	"bytes"
@@ -20,17 +20,13 @@ import (
 const mostObjectBytes = 1_500_000
 
 // boundObjects refuses an object that the store could not hold, or that no list of its kind could be read with.
-type boundObjects struct{}
-
-func (boundObjects) Handles(operation admission.Operation) bool {
-	return operation == admission.Create || operation == admission.Update
-}
+type boundObjects struct{ onWrites }
 
 func (boundObjects) Validate(_ context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	written, hasMetadata := a.GetObject().(metav1.Object)
 	_, custom := a.GetObject().(*unstructured.Unstructured)
 	// Only a custom kind's status, which the hub takes from members, can have any shape.
-	byHub := isHub(a.GetUserInfo())
+	byHub := IsHub(a.GetUserInfo())
 	if !hasMetadata || byHub && !custom {
 		return nil
 	}
