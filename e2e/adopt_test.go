@@ -130,7 +130,7 @@ func TestAdoptNeedsItsGrant(t *testing.T) {
 	f.A.Await("namespace/" + f.Namespace)
 	leftByKarmada(f.A, configMap("flags", ""))
 	role := `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant},
-  rules: [{apiGroups: ["", work.karmada.io, %s], resources: ["*"], verbs: [get, list, patch, adopt]}]}`
+  rules: [{apiGroups: ["", %s], resources: ["*"], verbs: [get, list, patch, adopt]}, {apiGroups: [atoll.dev], resources: [placementsummaries], verbs: [list]}]}`
 	f.Hub.Apply(propagation("p", configMaps, "a"), configMap("flags", ""), fmt.Sprintf(role, "apps"),
 		`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}`)

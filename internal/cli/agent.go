@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
-	"net/http"
-	"net/url"
 	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/agent"
@@ -28,7 +25,7 @@ func newAgent() *cobra.Command {
 The token is needed only until the hub has accepted it. While the hub is away
 the agent keeps the member as the hub last wanted it, and deletes nothing.`,
 		Example: `  atoll agent --token "$TOKEN" --data-dir ./agent --member-kubeconfig paris.yaml`,
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 	}
 	var options agent.Options
 	addLogFlags(cmd)
@@ -53,17 +50,4 @@ the agent keeps the member as the hub last wanted it, and deletes nothing.`,
 		return agent.Run(cmd.Context(), options)
 	}
 	return cmd
-}
-
-// configOrOwn falls back on the cluster that this process runs in, which is never behind the proxy to the hub.
-func (f *memberFlags) configOrOwn() (*rest.Config, error) {
-	if f.kubeconfig != "" || f.context != "" {
-		return f.config()
-	}
-	config, err := rest.InClusterConfig()
-	if err != nil {
-		return nil, errors.New("no member is given, and this is no Pod with a ServiceAccount; name its kubeconfig with --member-kubeconfig")
-	}
-	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
-	return config, nil
 }

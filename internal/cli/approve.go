@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/hubclient"
 )
 
 func newApprove() *cobra.Command {
@@ -43,14 +44,18 @@ atoll status shows what waits.`,
 		case cmd.Flag("revision").Changed && (*revision == "" || len(args) != 1 || !namesRollout(args[0])):
 			return errors.New("--revision takes the revision of one rollout, which is named as KIND/NAME")
 		}
+		connected, err := hub.connect(cmd.Context())
+		if err != nil {
+			return err
+		}
 		if holds := slices.DeleteFunc(slices.Clone(args), namesRollout); *all || len(holds) > 0 {
-			if err := approveHolds(cmd, hub, holds); err != nil {
+			if err := approveHolds(cmd, connected, holds); err != nil {
 				return err
 			}
 		}
 		for _, arg := range args {
 			if namesRollout(arg) {
-				if err := approveStage(cmd, hub, arg, *revision); err != nil {
+				if err := approveStage(cmd, connected, arg, *revision); err != nil {
 					return err
 				}
 			}
@@ -61,13 +66,9 @@ atoll status shows what waits.`,
 }
 
 // approveHolds approves all if none is named, and none if a name is wrong.
-func approveHolds(cmd *cobra.Command, hub *hubFlags, names []string) error {
+func approveHolds(cmd *cobra.Command, hub *connection, names []string) error {
 	ctx := cmd.Context()
-	client, err := hub.client(ctx)
-	if err != nil {
-		return err
-	}
-	holds, err := client.Holds(ctx)
+	holds, err := hub.Holds(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot list the holds: %w", err)
 	}
@@ -85,7 +86,7 @@ func approveHolds(cmd *cobra.Command, hub *hubFlags, names []string) error {
 		if len(names) > 0 && !slices.Contains(names, hold.Name) {
 			continue
 		}
-		if err := client.ApproveHold(ctx, hold.Name); apierrors.IsNotFound(err) {
+		if err := hub.ApproveHold(ctx, hold.Name); apierrors.IsNotFound(err) {
 			say(cmd.OutOrStdout(), "%s has ended meanwhile.", hold.Name)
 		} else if err != nil {
 			return fmt.Errorf("cannot approve %s: %w", hold.Name, err)
@@ -96,9 +97,13 @@ func approveHolds(cmd *cobra.Command, hub *hubFlags, names []string) error {
 	return nil
 }
 
-func approveStage(cmd *cobra.Command, hub *hubFlags, arg, revision string) error {
-	s, err := findStaged(cmd.Context(), hub, arg)
+func approveStage(cmd *cobra.Command, hub *connection, arg, revision string) error {
+	subject, err := hubclient.ParseSubject(arg)
 	if err != nil {
+		return err
+	}
+	s := &staged{hub: hub, name: arg}
+	if s.ref, err = hub.Locate(cmd.Context(), subject, hub.namespace); err != nil {
 		return err
 	}
 	seen, err := s.rollout(cmd.Context())

@@ -17,14 +17,14 @@ func newBackup() *cobra.Command {
 
 Whoever can read the file is the administrator of the hub, and of every member that the hub has a token for.`,
 		Example: "  atoll backup hub.backup\n  atoll backup /var/backups/hub.backup --overwrite",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes("the name of one file", 1, 1),
 	}
 	hub := addHubFlags(cmd)
 	overwrite := cmd.Flags().Bool("overwrite", false, "replace FILE if it exists, once the new backup is whole")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		done := waitingFor(cmd, "the hub to send its backup")
 		file, err := backup.Save(args[0], *overwrite, func() (io.ReadCloser, error) {
-			client, err := hub.client(cmd.Context())
+			client, err := hub.connect(cmd.Context())
 			if err != nil {
 				return nil, err
 			}

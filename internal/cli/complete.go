@@ -10,8 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/metadata"
 
+	"atoll.dev/atoll/internal/hubclient"
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -20,6 +21,8 @@ const (
 	completionTimeout = 3 * time.Second
 	mostCompletions   = 5000
 )
+
+const memberResource = "clusters.cluster.karmada.io"
 
 // completePlainly keeps a shell from offering files where a command takes none, or takes a folder.
 func completePlainly(cmd *cobra.Command) {
@@ -50,7 +53,7 @@ func (f *hubFlags) completeMember(cmd *cobra.Command, args []string, typed strin
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return f.completeAny("clusters.cluster.karmada.io")(cmd, args, typed)
+	return f.completeAny(memberResource)(cmd, args, typed)
 }
 
 // completeAny completes with the names of a resource's objects, such as "holds.atoll.dev".
@@ -74,28 +77,29 @@ func (f *hubFlags) completeObject(cmd *cobra.Command, args []string, typed strin
 func (f *hubFlags) kinds(ctx context.Context) (kinds []string) {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	if _, err := f.connect(ctx); err != nil {
-		return nil
-	}
-	client, err := f.ToDiscoveryClient()
+	hub, err := f.connect(ctx)
 	if err != nil {
 		return nil
 	}
-	lists, _ := client.ServerPreferredResources()
-	for _, list := range lists {
-		for _, resource := range list.APIResources {
-			if slices.Contains(resource.Verbs, "list") {
-				kinds = append(kinds, strings.ToLower(resource.Kind)+"/")
-			}
-		}
+	lists, _ := hub.Kinds(ctx)
+	for _, resource := range object.Resources(lists, "list") {
+		kinds = append(kinds, strings.ToLower(resource.Kind)+"/")
 	}
 	return kinds
 }
 
-func (f *hubFlags) names(ctx context.Context, resource, prefix string) (names []string) {
+func (f *hubFlags) names(ctx context.Context, kind, prefix string) (names []string) {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	list, err := f.listMetadata(ctx, resource)
+	hub, err := f.connect(ctx)
+	if err != nil {
+		return nil
+	}
+	scope, err := hub.Locate(ctx, hubclient.Subject{Kind: kind}, hub.namespace)
+	if err != nil {
+		return nil
+	}
+	list, err := hub.Metadata(scope).List(ctx, metav1.ListOptions{Limit: mostCompletions})
 	if err != nil {
 		return nil
 	}
@@ -103,22 +107,6 @@ func (f *hubFlags) names(ctx context.Context, resource, prefix string) (names []
 		names = append(names, prefix+list.Items[i].Name)
 	}
 	return names
-}
-
-func (f *hubFlags) listMetadata(ctx context.Context, kind string) (*metav1.PartialObjectMetadataList, error) {
-	config, err := f.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	key, resource, err := f.locate(kind, "")
-	if err != nil {
-		return nil, err
-	}
-	client, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return client.Resource(resource).Namespace(key.Namespace).List(ctx, metav1.ListOptions{Limit: mostCompletions})
 }
 
 // starting returns the words that begin as typed. Some completion scripts let the shell expand a word,

@@ -22,19 +22,18 @@ and its link lets one browser in, once. With -n it shows one namespace at a time
 		Example: `  atoll dashboard
   atoll dashboard -n shop
   atoll dashboard --port 8040 --no-open   # to reach it through ssh -L 8040:127.0.0.1:8040`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	hub := addHubFlags(cmd)
 	var options dashboard.Options
 	cmd.Flags().Uint16Var(&options.Port, "port", 0, "the `port` on 127.0.0.1 (default: any that is free)")
 	noOpen := cmd.Flags().Bool("no-open", false, "only print the link, as when the output is no terminal")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if options.Hub, err = hub.connect(cmd.Context()); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		connected, err := hub.connect(cmd.Context())
+		if err != nil {
 			return err
 		}
-		if options.Namespace, options.Narrowed, err = hub.ToRawKubeConfigLoader().Namespace(); err != nil {
-			return err
-		}
+		options.Hub, options.Namespace, options.Narrowed = connected.config, connected.namespace, connected.narrowed
 		return serveDashboard(cmd, options, !*noOpen && term.IsTerminal(int(os.Stdout.Fd())))
 	}
 	return cmd

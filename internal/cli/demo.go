@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +28,7 @@ The members are real Kubernetes control planes, over nodes that run no container
 Every run starts empty. The demo also serves the dashboard, and prints its address.`,
 		Example: `  atoll demo
   atoll demo --dir demo   # keep the kubeconfigs and logs`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	dir := cmd.Flags().String("dir", "", "the `folder` to leave kubeconfigs and logs in (default: a temporary one, removed at exit)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -55,12 +54,13 @@ Every run starts empty. The demo also serves the dashboard, and prints its addre
 }
 
 func printServers(out io.Writer, demo *sandbox.Demo) {
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "\nNAME\tLABELS\tPID\tKUBECONFIG")
+	var rows [][]string
 	for _, s := range append([]*sandbox.Server{demo.Hub}, demo.Members...) {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", s.Name, s.Labels, s.PID(), phrase.Line(s.Kubeconfig))
+		rows = append(rows, []string{s.Name, s.Labels.String(), fmt.Sprint(s.PID()), s.Kubeconfig})
 	}
-	table.Flush()
+	var p page
+	p.table(rows, "NAME", "LABELS", "PID", "KUBECONFIG")
+	fmt.Fprint(out, p.String())
 }
 
 // The commands have no comments beside them, which some shells would not take when pasted.

@@ -23,20 +23,20 @@ func newDoctor() *cobra.Command {
 clock, token, rights and stuck objects. It changes nothing, and fails if it finds a fault; a warning does not fail it.`,
 		Example: `  atoll doctor
   atoll doctor -o json`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	hub, format := addHubFlags(cmd), addOutputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := hub.client(cmd.Context())
+		client, err := hub.connect(cmd.Context())
 		if err != nil {
 			return err
 		}
 		done := waitingFor(cmd, "the hub to examine its members")
-		report, err := readCheckup(cmd.Context(), client)
+		report, err := readCheckup(cmd.Context(), client.Client)
 		if done(); err != nil {
 			return err
 		}
-		return cmp.Or(printReport(cmd.OutOrStdout(), report, string(*format)), report.err())
+		return cmp.Or(printReport(cmd.OutOrStdout(), report, *format), report.err())
 	}
 	return cmd
 }
@@ -78,7 +78,7 @@ func gravity(f v1alpha1.Finding) string {
 }
 
 func (r checkupReport) write(p *page) {
-	p.line(fmt.Sprintf("Examined the hub (%s) and its members (%d).", r.Version, r.Members))
+	p.linef("Examined the hub (%s) and its members (%d).", r.Version, r.Members)
 	if len(r.Findings) == 0 {
 		p.line("All is well.")
 	}

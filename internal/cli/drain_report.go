@@ -4,14 +4,9 @@ import (
 	"cmp"
 	"io"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-
-	"atoll.dev/atoll/api/atoll"
-	"atoll.dev/atoll/api/karmada/binding"
+	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -19,73 +14,52 @@ import (
 type drainReport struct{ moving, staying []remainder }
 
 type remainder struct {
-	objectRef
+	object.Key
 	why string
 }
 
-func reportDrain(member string, bindings []binding.ResourceBinding) drainReport {
-	var report drainReport
-	var undecided []*binding.ResourceBinding
-	stayers := map[types.NamespacedName]objectRef{}
-	for i := range bindings {
-		b := &bindings[i]
-		said, placed, present := standingOn(member, b)
-		j := slices.IndexFunc(said, func(message string) bool {
-			return placed && saysItStays(message) || strings.HasPrefix(message, atoll.KeptForGood)
-		})
-		if j >= 0 {
-			stayers[types.NamespacedName{Namespace: b.Namespace, Name: b.Name}] = templateOf(b)
-			report.staying = append(report.staying, remainder{templateOf(b), said[j]})
-		} else if placed || present {
-			undecided = append(undecided, b)
+func reportDrain(member string, summaries []v1alpha1.PlacementSummary) (report drainReport) {
+	type copyOf struct {
+		*v1alpha1.Summary
+		group *v1alpha1.CopyGroup
+	}
+	var undecided []copyOf
+	stayers := map[v1alpha1.ObjectRef]bool{}
+	for i := range summaries {
+		s := &summaries[i].Summary
+		at := slices.IndexFunc(s.Copies, func(g v1alpha1.CopyGroup) bool { return slices.Contains(g.Clusters, member) })
+		if at < 0 || s.Everywhere {
+			continue
+		}
+		switch c := &s.Copies[at]; {
+		case c.Stays && !c.Leaving, c.Reason == v1alpha1.ReasonKeptForGood:
+			stayers[s.Source] = true
+			report.staying = append(report.staying, remainderOf(member, s, c))
+		default:
+			undecided = append(undecided, copyOf{s, c})
 		}
 	}
-	for _, b := range undecided {
-		said, _, _ := standingOn(member, b)
-		why := cmp.Or(cmp.Or(said...), "the hub has not begun to move it")
-		if needer, ok := neededBy(b, stayers); ok {
-			report.staying = append(report.staying, remainder{templateOf(b), needer.String() + " needs it"})
-		} else if strings.HasPrefix(why, atoll.KeptForWorkload) && len(stayers) > 0 {
-			report.staying = append(report.staying, remainder{templateOf(b), why})
-		} else {
-			report.moving = append(report.moving, remainder{templateOf(b), why})
+	for _, c := range undecided {
+		left := remainderOf(member, c.Summary, c.group)
+		switch needer := slices.IndexFunc(c.NeededBy, func(user v1alpha1.ObjectRef) bool { return stayers[user] }); {
+		case needer >= 0:
+			report.staying = append(report.staying, remainder{left.Key, object.Key(c.NeededBy[needer]).String() + " needs it"})
+		case c.group.Reason == v1alpha1.ReasonKeptForWorkload && len(stayers) > 0:
+			report.staying = append(report.staying, left)
+		default:
+			report.moving = append(report.moving, left)
 		}
 	}
 	return report
 }
 
-// standingOn tells whether a binding wants a copy on a member, whether one may be there, and what the hub says of it.
-func standingOn(member string, b *binding.ResourceBinding) (said []string, placed, present bool) {
-	for _, item := range b.Status.AggregatedStatus {
-		if item.ClusterName == member {
-			present = true
-			// The engine's remarks on a copy are sentences with the member as their subject.
-			if saysItStays(item.AppliedMessage) {
-				item.AppliedMessage = member + " " + item.AppliedMessage
-			}
-			said = append(said, item.AppliedMessage)
-		}
+func remainderOf(member string, s *v1alpha1.Summary, c *v1alpha1.CopyGroup) remainder {
+	why := cmp.Or(c.Message, s.Problem, "the hub has not begun to move it")
+	// The engine says why a copy stays in a sentence that has the member as its subject.
+	if c.Stays && c.Applied && c.Message != "" {
+		why = member + " " + why
 	}
-	if c := meta.FindStatusCondition(b.Status.Conditions, binding.ConditionFullyApplied); c != nil && c.Status != metav1.ConditionTrue {
-		said = append(said, c.Message)
-	}
-	return said, slices.ContainsFunc(b.Spec.Clusters, func(t binding.TargetCluster) bool { return t.Name == member }), present
-}
-
-// saysItStays knows the engine's word for a copy that an eviction cannot move.
-func saysItStays(message string) bool { return strings.Contains(message, atoll.Stays) }
-
-func neededBy(b *binding.ResourceBinding, stayers map[types.NamespacedName]objectRef) (objectRef, bool) {
-	for _, parent := range b.Spec.RequiredBy {
-		if needer, ok := stayers[types.NamespacedName{Namespace: parent.Namespace, Name: parent.Name}]; ok {
-			return needer, true
-		}
-	}
-	return objectRef{}, false
-}
-
-func templateOf(b *binding.ResourceBinding) objectRef {
-	return objectRef{Kind: b.Spec.Resource.Kind, Namespace: b.Spec.Resource.Namespace, Name: b.Spec.Resource.Name}
+	return remainder{object.Key(s.Source), why}
 }
 
 func (r drainReport) movingNames() string {
@@ -96,16 +70,11 @@ func (r drainReport) movingNames() string {
 	return phrase.List(names)
 }
 
-func (r drainReport) printEnd(out io.Writer, member string) {
-	say(out, "%s is drained, and takes no new copies until atoll uncordon.", member)
-	printRemainders(out, "These stay:", r.staying)
-}
-
 func printRemainders(out io.Writer, heading string, all []remainder) {
 	if len(all) > 0 {
 		say(out, "%s", heading)
 	}
 	for _, left := range all {
-		say(out, "  %s: %s", left.objectRef, left.why)
+		say(out, "  %s: %s", left.Key, left.why)
 	}
 }

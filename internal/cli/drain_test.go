@@ -4,32 +4,23 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"sigs.k8s.io/yaml"
 
-	"atoll.dev/atoll/api/karmada/binding"
+	"atoll.dev/atoll/api/atoll/v1alpha1"
 )
 
 func TestDrainTellsWhatMovesFromWhatStays(t *testing.T) {
-	var bindings []binding.ResourceBinding
-	if err := yaml.UnmarshalStrict([]byte(`
-- spec: {resource: {name: elsewhere}, clusters: [{name: b}]}
-  status: {aggregatedStatus: [{clusterName: b, appliedMessage: stays}]}
-- spec: {resource: {name: unnoticed}, clusters: [{name: a}]}
-- spec: {resource: {name: leaving}, clusters: [{name: b}]}
-  status: {aggregatedStatus: [{clusterName: a, appliedMessage: stays until b is healthy}]}
-- spec: {resource: {name: volume}, requiredBy: [{name: db-binding}]}
-  status: {aggregatedStatus: [{clusterName: a}]}
-- spec: {resource: {name: flags}, requiredBy: [{name: another}]}
-  status: {aggregatedStatus: [{clusterName: a}]}
-- metadata: {name: db-binding}
-  spec: {resource: {kind: StatefulSet, name: db}, clusters: [{name: a}]}
-  status: {aggregatedStatus: [{clusterName: a, appliedMessage: is drained but the copy stays}]}
-- spec: {resource: {name: pinned}, clusters: [{name: a}]}
-  status: {conditions: [{type: FullyApplied, message: the copy stays for want of room}]}
-`), &bindings); err != nil {
-		t.Fatal(err)
-	}
-	report := reportDrain("a", bindings)
+	report := reportDrain("a", fromYAML[[]v1alpha1.PlacementSummary](t, `
+- summary: {source: {name: elsewhere}, copies: [{clusters: [b], stays: true}]}
+- summary: {source: {name: automatic}, everywhere: true, copies: [{clusters: [a, b], applied: true}]}
+- summary: {source: {name: unnoticed}, copies: [{clusters: [b], stays: true}, {clusters: [a], applied: true}]}
+- summary: {source: {name: leaving}, copies: [{clusters: [a], leaving: true, message: the copy stays until b is healthy}]}
+- summary: {source: {name: volume}, neededBy: [{kind: StatefulSet, name: db}], copies: [{clusters: [a]}]}
+- summary: {source: {name: flags}, neededBy: [{kind: Deployment, name: db}], copies: [{clusters: [a]}]}
+- summary: {source: {name: sibling}, copies: [{clusters: [a], leaving: true, reason: KeptForWorkload, message: kept for db}]}
+- summary: {source: {kind: StatefulSet, name: db}, copies: [{clusters: [a], applied: true, stays: true, message: is drained but has claims}]}
+- summary: {source: {name: pinned}, problem: "a: nothing else fits", copies: [{clusters: [a], applied: true, stays: true}]}
+- summary: {source: {name: never}, copies: [{clusters: [a], leaving: true, reason: KeptForGood, message: purgeMode is Never}]}
+`))
 	var moving, staying []string
 	for _, left := range report.moving {
 		moving = append(moving, left.Name)
@@ -37,7 +28,9 @@ func TestDrainTellsWhatMovesFromWhatStays(t *testing.T) {
 	for _, left := range report.staying {
 		staying = append(staying, left.Name+": "+left.why)
 	}
-	want := [][]string{{"unnoticed", "leaving", "flags"}, {"db: a is drained but the copy stays", "pinned: the copy stays for want of room", "volume: StatefulSet db needs it"}}
+	want := [][]string{{"unnoticed", "leaving", "flags"}, {
+		"db: a is drained but has claims", "pinned: a: nothing else fits", "never: purgeMode is Never", "volume: StatefulSet db needs it", "sibling: kept for db",
+	}}
 	if diff := cmp.Diff(want, [][]string{moving, staying}); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -1,22 +1,14 @@
 package cli
 
 import (
-	"bufio"
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"atoll.dev/atoll/api/kubefed/core"
 	"atoll.dev/atoll/internal/kubefed/importer"
-	"atoll.dev/atoll/internal/phrase"
 )
 
 func newImport() *cobra.Command {
@@ -41,13 +33,12 @@ from propagating, and take over the members' objects in place. No Pod is restart
 
 It shows what it will do and asks first. Running it again finishes what is left, and overwrites nothing on the hub.`,
 		Example: "  atoll import kubefed --from host.kubeconfig --dry-run\n  atoll import kubefed --from host.kubeconfig --yes",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 	}
 	var options importer.Options
 	hubFlags := addHubFlags(cmd)
 	cmd.Flag("namespace").Hidden = true
-	from := cmd.Flags().String("from", "", "the kubeconfig of the cluster that runs KubeFed")
-	fromContext := cmd.Flags().String("from-context", "", "that cluster's context in that kubeconfig")
+	host := addClusterFlags(cmd, "KubeFed host", "from", "from-context", "the kubeconfig of the cluster that runs KubeFed")
 	cmd.Flags().StringVar(&options.HostNamespace, "from-namespace", core.DefaultNamespace, "the namespace that KubeFed runs in")
 	cmd.Flags().DurationVar(&options.Timeout, "timeout", 2*time.Minute, "how long to wait for the hub to reach the members, and then to take over")
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
@@ -56,12 +47,14 @@ It shows what it will do and asks first. Running it again finishes what is left,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		ctx, out := cmd.Context(), cmd.OutOrStdout()
 		options.Say = func(format string, args ...any) { say(out, format, args...) }
-		if options.Host, err = kubeFedHost(*from, *fromContext); err != nil {
+		if options.Host, err = host.config(); err != nil {
 			return err
 		}
-		if options.Hub, err = hubFlags.connect(ctx); err != nil {
+		hub, err := hubFlags.connect(ctx)
+		if err != nil {
 			return err
 		}
+		options.Host.Timeout, options.Hub = time.Minute, hub.config
 		im, err := importer.New(options)
 		if err != nil {
 			return err
@@ -71,10 +64,12 @@ It shows what it will do and asks first. Running it again finishes what is left,
 		if done(); err != nil {
 			return err
 		}
-		if err := showImport(out, options, plan); err != nil || *dryRun {
+		switch err := printReport(out, importReport{plan, options.Host.Host, options.Hub.Host}, asText); {
+		case len(plan.Obstacles) > 0:
+			return errors.New("nothing was imported; see to the obstacles above, and run this again")
+		case err != nil || *dryRun:
 			return err
-		}
-		if !*yes && !confirmImport(ctx, cmd.InOrStdin(), out) {
+		case !*yes && !confirm(cmd, "Go ahead?"):
 			return errors.New("nothing was imported; answer yes, or give --yes")
 		}
 		done = waitingFor(cmd, "the import to end")
@@ -89,62 +84,24 @@ It shows what it will do and asks first. Running it again finishes what is left,
 	return cmd
 }
 
-// kubeFedHost reads the named file alone, as memberFlags does.
-func kubeFedHost(path, name string) (*rest.Config, error) {
-	if path == "" {
-		return nil, errors.New("no KubeFed host is given; name its kubeconfig with --from")
-	}
-	rules := &clientcmd.ClientConfigLoadingRules{ExplicitPath: path}
-	file, err := rules.Load()
-	if err != nil {
-		return nil, fmt.Errorf("cannot load the KubeFed host's kubeconfig: %w", err)
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
-	if err != nil {
-		return nil, fmt.Errorf("cannot use %s (%w); choose a context with --from-context", path, err)
-	}
-	config.Timeout = time.Minute
-	return config, nil
+type importReport struct {
+	*importer.Plan
+	host, hub string
 }
 
-// showImport fails if the plan has obstacles.
-func showImport(out io.Writer, options importer.Options, plan *importer.Plan) error {
-	say(out, "From KubeFed at %s to the hub at %s:", options.Host.Host, options.Hub.Host)
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\nKIND\tTO COPY\tNOT NEEDED")
-	for _, tally := range plan.Tallies() {
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\n", phrase.Line(tally.Kind), tally.New, tally.Rest)
+func (r importReport) write(p *page) {
+	p.linef("From KubeFed at %s to the hub at %s:", r.host, r.hub)
+	var rows [][]string
+	for _, tally := range r.Tallies() {
+		rows = append(rows, []string{tally.Kind, fmt.Sprint(tally.New), fmt.Sprint(tally.Rest)})
 	}
-	_, _ = fmt.Fprintln(table, `
-On the host, every type config is disabled, and every federated object loses KubeFed's finalizer and is marked to be orphaned.
-On the members, KubeFed's objects become the hub's in place, and lose KubeFed's label.`)
-	if err := table.Flush(); err != nil {
-		return err
+	p.table(rows, "KIND", "TO COPY", "NOT NEEDED")
+	p.paragraph("On the host, every type config is disabled, and every federated object loses KubeFed's finalizer and is marked to be orphaned.",
+		"On the members, KubeFed's objects become the hub's in place, and lose KubeFed's label.")
+	for _, note := range r.Notes {
+		p.line("Note: " + note)
 	}
-	for _, note := range plan.Notes {
-		say(out, "Note: %s", note)
-	}
-	for _, obstacle := range plan.Obstacles {
-		say(out, "Obstacle: %s", obstacle)
-	}
-	if len(plan.Obstacles) > 0 {
-		return errors.New("nothing was imported; see to the obstacles above, and run this again")
-	}
-	return nil
-}
-
-// confirmImport takes an interrupt, or the end of the input, for a no.
-func confirmImport(ctx context.Context, in io.Reader, out io.Writer) bool {
-	_, _ = fmt.Fprint(out, "Go ahead? [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(in).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-ctx.Done():
-		return false
+	for _, obstacle := range r.Obstacles {
+		p.line("Obstacle: " + obstacle)
 	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/join"
-	"atoll.dev/atoll/internal/phrase"
 )
 
 const joinTimeout = 30 * time.Second
@@ -117,9 +115,4 @@ func printGrant(w io.Writer, name string, g *join.Grant) {
 		say(w, "The member limits a token to %s. The hub renews it; after more than %s without the hub, join again.",
 			duration.HumanDuration(g.Life), duration.HumanDuration(g.Life/4*3))
 	}
-}
-
-// say prints one line, which may hold text from a member.
-func say(w io.Writer, format string, args ...any) {
-	_, _ = fmt.Fprintln(w, phrase.Line(fmt.Sprintf(format, args...)))
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -29,7 +27,7 @@ The user has only the rights that are bound to it, with --role or with kubectl.`
 		Example: `  (umask 077; atoll kubeconfig > fleet.yaml; atoll kubeconfig paris > paris.yaml)
   kubectl --kubeconfig fleet.yaml get pods -A
   (umask 077; atoll kubeconfig --user ann --role tenant -n shop --ttl 720h > ann.yaml)`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes("the name of one member or none", 0, 1),
 	}
 	hubFlags := addHubFlags(cmd)
 	cmd.ValidArgsFunction = hubFlags.completeMember
@@ -48,7 +46,7 @@ The user has only the rights that are bound to it, with --role or with kubectl.`
 		var config *clientcmdapi.Config
 		if user.name != "" {
 			config, err = user.issue(cmd, hub, *hubFlags.Namespace)
-		} else if config, err = hubFlags.ownKubeconfig(); err != nil {
+		} else if config, err = hubFlags.ownKubeconfig(hub); err != nil {
 			err = fmt.Errorf("cannot copy the hub's kubeconfig (%w); give one that has a context for the hub with --kubeconfig", err)
 		}
 		switch {
@@ -71,23 +69,19 @@ The user has only the rights that are bound to it, with --role or with kubectl.`
 }
 
 // checkProxied refuses a name that no member has. A member that is down, or closed to the caller, may not stay so.
-func checkProxied(ctx context.Context, hub *rest.Config, name string) error {
-	client, err := discovery.NewDiscoveryClientForConfig(hub)
-	if err != nil {
-		return err
-	}
+func checkProxied(ctx context.Context, hub *connection, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	if name != proxy.All && len(validation.IsDNS1123Subdomain(name)) > 0 ||
-		apierrors.IsNotFound(client.RESTClient().Get().AbsPath(proxy.Path(name), "version").Do(ctx).Error()) {
+		apierrors.IsNotFound(hub.Probe(ctx, proxy.Path(name), "version")) {
 		return fmt.Errorf("the hub has no member named %q; kubectl get clusters lists those that it has", name)
 	}
 	return nil
 }
 
 // ownKubeconfig returns the caller's context for the hub, in a kubeconfig that needs no other file.
-func (f *hubFlags) ownKubeconfig() (*clientcmdapi.Config, error) {
-	loaded, err := f.ToRawKubeConfigLoader().RawConfig()
+func (f *hubFlags) ownKubeconfig(hub *connection) (*clientcmdapi.Config, error) {
+	loaded, err := hub.loader.RawConfig()
 	if err != nil {
 		return nil, err
 	}

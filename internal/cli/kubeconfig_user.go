@@ -15,13 +15,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/keyutil"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/agent/invite"
-	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/proxy"
 )
 
@@ -62,18 +60,18 @@ func (f *userFlags) check(cmd *cobra.Command, namespace string) error {
 }
 
 // issue returns a kubeconfig for the hub and the fleet, with a key that is made here and goes nowhere else.
-func (f *userFlags) issue(cmd *cobra.Command, hub *rest.Config, namespace string) (*clientcmdapi.Config, error) {
+func (f *userFlags) issue(cmd *cobra.Command, hub *connection, namespace string) (*clientcmdapi.Config, error) {
 	key, issued, err := f.certify(cmd.Context(), hub)
 	if err != nil {
 		return nil, fmt.Errorf("cannot issue a certificate for %s: %w", f.name, err)
 	}
 	if f.role != "" {
-		if err := bindRole(cmd, hub, f.name, f.role, namespace); err != nil {
+		if err := bindRole(cmd, hub.config, f.name, f.role, namespace); err != nil {
 			return nil, err
 		}
 	}
 	say(cmd.ErrOrStderr(), "The kubeconfig for %s expires at %s. Keep it private.", f.name, issued.Expires.UTC().Format(time.RFC3339))
-	server := &clientcmdapi.Cluster{Server: hub.Host, TLSServerName: hub.ServerName, CertificateAuthorityData: []byte(issued.Authority)}
+	server := &clientcmdapi.Cluster{Server: hub.config.Host, TLSServerName: hub.config.ServerName, CertificateAuthorityData: []byte(issued.Authority)}
 	if f.hub != "" {
 		server.Server, server.TLSServerName = f.hub, ""
 	}
@@ -88,18 +86,17 @@ func (f *userFlags) issue(cmd *cobra.Command, hub *rest.Config, namespace string
 	return config, nil
 }
 
-func (f *userFlags) certify(ctx context.Context, hub *rest.Config) (key []byte, issued v1alpha1.CredentialStatus, _ error) {
+func (f *userFlags) certify(ctx context.Context, hub *connection) (key []byte, issued v1alpha1.CredentialStatus, _ error) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, issued, err
 	}
 	key, keyErr := keyutil.MarshalPrivateKeyToPEM(private)
 	public, publicErr := x509.MarshalPKIXPublicKey(private.Public())
-	client, clientErr := hubclient.New(hub)
-	if err := cmp.Or(keyErr, publicErr, clientErr); err != nil {
+	if err := cmp.Or(keyErr, publicErr); err != nil {
 		return nil, issued, err
 	}
-	issued, err = client.Issue(ctx, v1alpha1.CredentialSpec{
+	issued, err = hub.Issue(ctx, v1alpha1.CredentialSpec{
 		User: f.name, Groups: f.groups, ExpirationSeconds: int64(f.life.Seconds()),
 		PublicKey: string(pem.EncodeToMemory(&pem.Block{Type: keyutil.PublicKeyBlockType, Bytes: public})),
 	})

@@ -23,7 +23,7 @@ The exit code is 0 if nothing would change, 1 if something would, and 2 if the p
   atoll plan -k overlays/production -o json
   helm template shop ./chart | atoll plan -n shop -f -
   atoll plan --delete -f cart.yaml`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	var files resource.FilenameOptions
 	var spec v1alpha1.PlanSpec
@@ -51,7 +51,7 @@ The exit code is 0 if nothing would change, 1 if something would, and 2 if the p
 		if err != nil {
 			return err
 		}
-		if err := printReport(cmd.OutOrStdout(), planReport{status, *all}, format.String()); err != nil || !status.Differs() {
+		if err := printReport(cmd.OutOrStdout(), planReport{status, *all}, *format); err != nil || !status.Differs() {
 			return err
 		}
 		return planDiffers{}
@@ -65,16 +65,14 @@ type planDiffers struct{}
 func (planDiffers) Error() string { return "" }
 func (planDiffers) ExitCode() int { return 1 }
 
-func requestPlan(cmd *cobra.Command, hub *hubFlags, spec v1alpha1.PlanSpec) (*v1alpha1.PlanStatus, error) {
-	client, err := hub.client(cmd.Context())
+func requestPlan(cmd *cobra.Command, flags *hubFlags, spec v1alpha1.PlanSpec) (*v1alpha1.PlanStatus, error) {
+	hub, err := flags.connect(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
-	if spec.Namespace, spec.EnforceNamespace, err = hub.ToRawKubeConfigLoader().Namespace(); err != nil {
-		return nil, err
-	}
+	spec.Namespace, spec.EnforceNamespace = hub.namespace, hub.narrowed
 	defer waitingFor(cmd, "the hub to work out the plan")()
-	status, err := client.Plan(cmd.Context(), spec)
+	status, err := hub.Plan(cmd.Context(), spec)
 	if apierrors.IsRequestEntityTooLargeError(err) {
 		return nil, errPlanTooLarge
 	}

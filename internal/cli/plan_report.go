@@ -53,10 +53,10 @@ func (r planReport) write(p *page) {
 	}
 	p.line(r.totals())
 	if r.Guarded > 0 {
-		p.line(fmt.Sprintf("The removal guard would hold %d of the removals until atoll approve.", r.Guarded))
+		p.linef("The removal guard would hold %d of the removals until atoll approve.", r.Guarded)
 	}
 	if r.Hidden > 0 {
-		p.line(fmt.Sprintf("Objects that may change too, and that you may not read: %d.", r.Hidden))
+		p.linef("Objects that may change too, and that you may not read: %d.", r.Hidden)
 	}
 	for _, note := range r.Notes {
 		p.line(note)

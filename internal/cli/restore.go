@@ -23,7 +23,7 @@ that etcd, which must be empty, and the folder gets only the root key.
 The hub then starts paused: it writes to no member until atoll resume.`,
 		Example: `  atoll restore hub.backup --data-dir ./hub
   atoll restore hub.backup --data-dir ./replica --etcd-servers https://etcd.example:2379`,
-		Args: cobra.ExactArgs(1),
+		Args: takes("the name of one backup", 1, 1),
 	}
 	var etcd controlplane.Etcd
 	addEtcdFlags(cmd, &etcd)

@@ -2,16 +2,16 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/metadata"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/hubclient"
+	"atoll.dev/atoll/internal/object"
 )
 
 func newRollout() *cobra.Command {
@@ -21,8 +21,8 @@ func newRollout() *cobra.Command {
 		Long:  "A RolloutPolicy makes each change to an object reach its clusters stage by stage. These commands show how far one has come, and steer it.",
 		Example: `  atoll rollout status deploy/cart -n shop
   atoll rollout undo deploy/cart -n shop`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args: onlySubcommands,
+		RunE: showHelp,
 	}
 	cmd.AddCommand(
 		newRolloutStatus(),
@@ -40,13 +40,13 @@ func newRolloutVerb(verb v1alpha1.RolloutVerb, short, long string) *cobra.Comman
 	cmd := &cobra.Command{
 		Use: string(verb) + " KIND/NAME", Short: short, Long: short + ".\n\n" + long,
 		Example: "  atoll rollout " + string(verb) + " deploy/cart -n shop",
-		Args:    cobra.RangeArgs(1, 2),
+		Args:    oneObject,
 	}
 	hub := addHubFlags(cmd)
 	cmd.ValidArgsFunction = hub.completeObject
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		s, err := findStaged(ctx, hub, strings.Join(args, "/"))
+		s, err := findStaged(ctx, hub, args)
 		if err != nil {
 			return err
 		}
@@ -89,51 +89,31 @@ func steered(verb v1alpha1.RolloutVerb, name string, before *v1alpha1.RolloutSta
 
 // staged is an object on the hub whose rollout a command is about.
 type staged struct {
-	client *hubclient.Client
+	hub *connection
+	ref object.Ref
 	// name is as the user wrote it.
-	name   string
-	source v1alpha1.ObjectRef
-	// objects reads the object itself.
-	objects metadata.ResourceInterface
+	name string
 }
 
-func findStaged(ctx context.Context, hub *hubFlags, arg string) (*staged, error) {
-	kind, name, err := splitSubject(arg)
-	if err != nil {
-		return nil, err
-	}
-	config, err := hub.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	source, resource, err := hub.locate(kind, name)
-	if err != nil {
-		return nil, err
-	}
-	s := &staged{name: arg, source: v1alpha1.ObjectRef(source)}
-	objects, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	s.objects = objects.Resource(resource).Namespace(s.source.Namespace)
-	s.client, err = hubclient.New(config)
-	return s, err
+func findStaged(ctx context.Context, flags *hubFlags, args []string) (*staged, error) {
+	hub, ref, err := flags.find(ctx, args...)
+	return &staged{hub, ref, strings.Join(args, "/")}, err
 }
 
 func (s *staged) rollout(ctx context.Context) (*v1alpha1.Rollout, error) {
-	found, err := s.client.Rollout(ctx, s.source)
+	found, err := s.hub.Rollout(ctx, v1alpha1.ObjectRef(s.ref.Key()))
 	if !apierrors.IsNotFound(err) {
 		return found, err
 	}
-	if _, err := s.objects.Get(ctx, s.source.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the hub has no %s; check its name and -n", s.name)
+	if _, err := s.hub.Template(ctx, s.ref); errors.As(err, new(hubclient.NotOnHub)) {
+		return nil, err
 	}
 	return nil, fmt.Errorf("%s %w: no RolloutPolicy selects it, or nothing places it; atoll status shows its copies", s.name, errNotStaged)
 }
 
 func (s *staged) steer(cmd *cobra.Command, verb v1alpha1.RolloutVerb, seen *v1alpha1.Rollout) error {
 	defer waitingFor(cmd, "the hub to store the request")()
-	if err := s.client.SteerRollout(cmd.Context(), verb, seen); err != nil {
+	if err := s.hub.SteerRollout(cmd.Context(), verb, seen); err != nil {
 		return fmt.Errorf("%s: %w", s.name, err)
 	}
 	return nil

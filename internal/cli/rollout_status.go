@@ -5,24 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/hubclient"
-	"atoll.dev/atoll/internal/phrase"
 )
 
-const (
-	rolloutPoll = 250 * time.Millisecond
-	// rolloutSettling is how long an edit that was just made may take to show as a rollout.
-	rolloutSettling = 500 * time.Millisecond
-)
+// rolloutSettling is how long an edit that was just made may take to show as a rollout.
+const rolloutSettling = 500 * time.Millisecond
 
 var errNotStaged = errors.New("has no rollout")
 
@@ -35,7 +29,7 @@ With one, show each stage and its clusters. --wait first follows the rollout to 
 		Example: `  atoll rollout status
   atoll rollout status deploy/cart -n shop
   atoll rollout status deploy/cart -n shop --wait --timeout 30m`,
-		Args: cobra.MaximumNArgs(2),
+		Args: takes("one object or none", 0, 2),
 	}
 	hub, format := addHubFlags(cmd), addOutputFlag(cmd)
 	waits := cmd.Flags().BoolP("wait", "w", false, "wait until the rollout is complete, halted or undone")
@@ -44,8 +38,8 @@ With one, show each stage and its clusters. --wait first follows the rollout to 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		switch {
-		case *timeout < 0 || *timeout > 0 && !*waits:
-			return errors.New("--timeout takes a time above zero, and goes with --wait")
+		case *timeout > 0 && !*waits:
+			return errors.New("--timeout goes with --wait")
 		case len(args) == 0 && *waits:
 			return errors.New("--wait is for one rollout; name it as KIND/NAME")
 		case len(args) == 0:
@@ -53,9 +47,9 @@ With one, show each stage and its clusters. --wait first follows the rollout to 
 			if err != nil {
 				return err
 			}
-			return printReport(cmd.OutOrStdout(), list, string(*format))
+			return printReport(cmd.OutOrStdout(), list, *format)
 		}
-		s, err := findStaged(ctx, hub, strings.Join(args, "/"))
+		s, err := findStaged(ctx, hub, args)
 		if err != nil {
 			return err
 		}
@@ -68,7 +62,7 @@ With one, show each stage and its clusters. --wait first follows the rollout to 
 		if found == nil {
 			return err
 		}
-		return cmp.Or(printReport(cmd.OutOrStdout(), (*rolloutReport)(found), string(*format)), err)
+		return cmp.Or(printReport(cmd.OutOrStdout(), (*rolloutReport)(found), *format), err)
 	}
 	return cmd
 }
@@ -84,38 +78,37 @@ func (s *staged) follow(cmd *cobra.Command, timeout time.Duration) (last *v1alph
 	defer waitingFor(cmd, "the rollout of %s to end", s.name)()
 	// Zero, for a kind without generations or a caller who may not read it, waits for nothing.
 	var generation int64
-	if written, err := s.objects.Get(ctx, s.source.Name, metav1.GetOptions{}); err == nil {
+	if written, err := s.hub.Template(ctx, s.ref); err == nil {
 		generation = written.Generation
 	}
-	for {
+	err = hubclient.Poll(ctx, func() (bool, error) {
 		settled := time.Since(began) > rolloutSettling
 		found, err := s.rollout(ctx)
-		switch {
-		case err == nil:
-			last = found
-			if over, err := rolloutEnd(&found.Status); over && settled && found.Status.ObservedGeneration >= generation {
-				return found, err
+		if err != nil {
+			if hubIsRestarting(err) || !settled && errors.Is(err, errNotStaged) {
+				return false, nil
 			}
-			if news := progressOf(&found.Status); news != said && !found.Status.Phase.GivenUp() && found.Status.Phase != v1alpha1.RolloutComplete {
-				say(cmd.ErrOrStderr(), "%s", news)
-				said = news
-			}
-		case ctx.Err() == nil && !hubIsRestarting(err) && (settled || !errors.Is(err, errNotStaged)):
-			return nil, err
+			return false, err
 		}
-		select {
-		case <-ctx.Done():
-			return last, fmt.Errorf("gave up waiting for the rollout of %s, which goes on without this command", s.name)
-		case <-time.After(rolloutPoll):
+		last = found
+		if status := &found.Status; status.Phase.GivenUp() || status.Phase == v1alpha1.RolloutComplete {
+			return settled && status.ObservedGeneration >= generation, nil
 		}
+		if news := progressOf(&found.Status); news != said {
+			say(cmd.ErrOrStderr(), "%s", news)
+			said = news
+		}
+		return false, nil
+	})
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return last, fmt.Errorf("gave up waiting for the rollout of %s, which goes on without this command", s.name)
+	case err != nil:
+		return nil, err
+	case last.Status.Phase.GivenUp():
+		return last, errors.New(last.Status.Message)
 	}
-}
-
-func rolloutEnd(status *v1alpha1.RolloutStatus) (over bool, failure error) {
-	if status.Phase.GivenUp() {
-		return true, errors.New(status.Message)
-	}
-	return status.Phase == v1alpha1.RolloutComplete, nil
+	return last, nil
 }
 
 func progressOf(status *v1alpha1.RolloutStatus) string {
@@ -127,86 +120,21 @@ func hubIsRestarting(err error) bool {
 		apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err)
 }
 
-// rolloutReport is one rollout, with the clusters that stand alike on one line.
-type rolloutReport v1alpha1.Rollout
-
-func (r *rolloutReport) write(p *page) {
-	status := &r.Status
-	p.line("Object:", namedRef(r.Source).String())
-	if status.Policy != "" {
-		p.line("Policy:", status.Policy)
-	}
-	p.line("Phase:", string(status.Phase))
-	if p.line("Revision:", status.Revision); status.GoodRevision != status.Revision {
-		p.line("Last good:", status.GoodRevision)
-	}
-	if len(status.Stages) > 0 {
-		p.line()
-		p.line("STAGE", "PHASE", "CLUSTERS", "STATE", "REVISION", "DETAIL")
-	}
-	for i := range status.Stages {
-		writeRolloutStage(p, &status.Stages[i])
-	}
-	if status.Message != "" {
-		p.paragraph(strings.ToUpper(status.Message[:1]) + status.Message[1:] + ".")
-	}
-}
-
-func writeRolloutStage(p *page, stage *v1alpha1.RolloutStageStatus) {
-	var states []v1alpha1.RolloutClusterStatus
-	clusters := map[v1alpha1.RolloutClusterStatus][]string{}
-	for _, c := range stage.Clusters {
-		state := c
-		if state.Name = ""; clusters[state] == nil {
-			states = append(states, state)
-		}
-		clusters[state] = append(clusters[state], c.Name)
-	}
-	name, phase := stage.Name, string(stage.Phase)
-	if len(states) == 0 {
-		p.line(name, "-", "none", "", "", "")
-	}
-	for _, state := range states {
-		p.line(name, phase, phrase.List(clusters[state]), string(state.Phase), cmp.Or(state.Revision, "-"), state.Message)
-		name, phase = "", ""
-	}
-}
-
-type rolloutList struct {
-	Items []v1alpha1.Rollout `json:"items"`
-}
-
 // readRollouts falls back to the context's namespace for a caller who may not list all.
-func readRollouts(ctx context.Context, client *hubclient.Client, namespace string, narrowed bool) ([]v1alpha1.Rollout, error) {
-	if !narrowed {
-		if all, err := client.Rollouts(ctx, ""); !apierrors.IsForbidden(err) {
+func readRollouts(ctx context.Context, hub *connection) ([]v1alpha1.Rollout, error) {
+	if !hub.narrowed {
+		if all, err := hub.Rollouts(ctx, ""); !apierrors.IsForbidden(err) {
 			return all, err
 		}
 	}
-	return client.Rollouts(ctx, namespace)
+	return hub.Rollouts(ctx, hub.namespace)
 }
 
-func listRollouts(ctx context.Context, hub *hubFlags) (*rolloutList, error) {
-	client, err := hub.client(ctx)
+func listRollouts(ctx context.Context, flags *hubFlags) (*rolloutList, error) {
+	hub, err := flags.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	namespace, narrowed, err := hub.ToRawKubeConfigLoader().Namespace()
-	if err != nil {
-		return nil, err
-	}
-	found, err := readRollouts(ctx, client, namespace, narrowed)
+	found, err := readRollouts(ctx, hub)
 	return &rolloutList{Items: append([]v1alpha1.Rollout{}, found...)}, err
-}
-
-func (l *rolloutList) write(p *page) {
-	if len(l.Items) == 0 {
-		p.line("Nothing is rolled out in stages; a RolloutPolicy selects what should be.")
-		return
-	}
-	p.line("OBJECT", "PHASE", "STAGE", "UPDATED", "REVISION")
-	for i := range l.Items {
-		status := &l.Items[i].Status
-		p.line(namedRef(l.Items[i].Source).String(), string(status.Phase), cmp.Or(status.Stage, "-"), fmt.Sprintf("%d/%d", status.Updated, status.Total), status.Revision)
-	}
 }

@@ -59,7 +59,12 @@ func newRoot() *cobra.Command {
 		Example:       "  atoll demo\n  atoll serve --data-dir ./hub\n  source <(atoll completion bash)",
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		Args:          onlySubcommands,
+		RunE:          showHelp,
+
+		PersistentPreRunE: refuseNegativeDurations,
 	}
+	root.SetFlagErrorFunc(explainFlagError)
 	addGroup(root, "Starting", newDemo(), newServe(), newAgent(), newKubeconfig())
 	addGroup(root, "Members", newJoin(), newToken(), newUnjoin(), newCordon(), newUncordon(), newDrain())
 	addGroup(root, "Looking", newStatus(), newWhy(), newPlan(), newDashboard())

@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
-	"atoll.dev/atoll/internal/hubclient"
 )
 
 func newRotate() *cobra.Command {
@@ -22,39 +20,31 @@ func newRotate() *cobra.Command {
   atoll rotate ca
   atoll rotate encryption-key
   atoll rotate token paris`,
-		Args: cobra.NoArgs,
+		Args: onlySubcommands,
 	}
 	hubFlags := addHubFlags(cmd)
 	format := addOutputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		keys, err := hubFlags.keyring(cmd.Context())
+		_, keys, err := hubFlags.keyring(cmd.Context())
 		if err != nil {
 			return err
 		}
-		return printReport(cmd.OutOrStdout(), keyringReport{keys.Keyring}, string(*format))
+		return printReport(cmd.OutOrStdout(), keyringReport{keys}, *format)
 	}
 	cmd.AddCommand(newRotateCA(), newRotateEncryption(), newRotateToken())
 	return cmd
 }
 
-// hubKeyring is the keyring as a command found it, and the way to it.
-type hubKeyring struct {
-	*v1alpha1.Keyring
-	config *rest.Config
-	client *hubclient.Client
-}
-
-func (f *hubFlags) keyring(ctx context.Context) (k hubKeyring, err error) {
-	if k.config, err = f.connect(ctx); err != nil {
-		return k, err
+func (f *hubFlags) keyring(ctx context.Context) (*connection, *v1alpha1.Keyring, error) {
+	hub, err := f.connect(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	if k.client, err = hubclient.New(k.config); err != nil {
-		return k, err
+	keys, err := hub.Keyring(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read the hub's keyring: %w", err)
 	}
-	if k.Keyring, err = k.client.Keyring(ctx); err != nil {
-		return k, fmt.Errorf("cannot read the hub's keyring: %w", err)
-	}
-	return k, nil
+	return hub, keys, nil
 }
 
 type keyringReport struct{ *v1alpha1.Keyring }

@@ -1,15 +1,13 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/keyring"
 )
 
@@ -22,12 +20,12 @@ func newRotateEncryption() *cobra.Command {
 The hub re-encrypts everything by itself, and carries on if this command or the hub is interrupted.
 Nothing is written to members.`,
 		Example: "  atoll rotate encryption-key",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 	}
 	hubFlags := addHubFlags(cmd)
 	grace := cmd.Flags().Duration("grace", keyring.Grace, "how long the old key is kept for writes that are under way; shorten it only on an idle hub")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		keys, err := hubFlags.keyring(cmd.Context())
+		hub, keys, err := hubFlags.keyring(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -36,11 +34,11 @@ Nothing is written to members.`,
 			say(cmd.OutOrStdout(), "A rotation is under way already, so no further key is made.")
 		} else {
 			seconds := int32(max(min(grace.Seconds(), math.MaxInt32), 1))
-			if _, err := keys.client.Rotate(cmd.Context(), v1alpha1.KeyRotation{Step: v1alpha1.NewEncryptionKey, GraceSeconds: seconds}); err != nil {
+			if _, err := hub.Rotate(cmd.Context(), v1alpha1.KeyRotation{Step: v1alpha1.NewEncryptionKey, GraceSeconds: seconds}); err != nil {
 				return fmt.Errorf("cannot rotate the encryption key: %w", err)
 			}
 		}
-		if err := awaitDropped(cmd, keys, old); err != nil {
+		if err := awaitDropped(cmd, hub, old); err != nil {
 			return err
 		}
 		say(cmd.OutOrStdout(), "All secret data is under encryption key %d, and key %d is dropped.", old+1, old)
@@ -50,11 +48,11 @@ Nothing is written to members.`,
 }
 
 // awaitDropped outlasts a restart of the hub.
-func awaitDropped(cmd *cobra.Command, keys hubKeyring, old int64) error {
+func awaitDropped(cmd *cobra.Command, hub *connection, old int64) error {
 	defer waitingFor(cmd, "the hub to re-encrypt its store, and for the old key's grace to end")()
-	var said string
-	err := wait.PollUntilContextCancel(cmd.Context(), 250*time.Millisecond, false, func(ctx context.Context) (bool, error) {
-		now, err := keys.client.Keyring(ctx)
+	ctx, said := cmd.Context(), ""
+	err := hubclient.Poll(ctx, func() (bool, error) {
+		now, err := hub.Keyring(ctx)
 		trouble := said
 		if err != nil && ctx.Err() == nil {
 			trouble = "Cannot ask the hub, and will keep trying: " + err.Error()

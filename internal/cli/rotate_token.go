@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
-	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/join"
 	"atoll.dev/atoll/internal/phrase"
 )
@@ -34,7 +33,7 @@ the hub a narrow role, it needs an administrator's kubeconfig of that member.`,
 		Example: "  atoll rotate token --all\n  atoll rotate token paris --member-kubeconfig paris.yaml",
 	}
 	hubFlags := addHubFlags(cmd)
-	cmd.ValidArgsFunction = hubFlags.completeAny("clusters.cluster.karmada.io")
+	cmd.ValidArgsFunction = hubFlags.completeAny(memberResource)
 	memberFlags := addMemberFlags(cmd, "the kubeconfig of an administrator of the member (default: use the hub's own token)")
 	all := cmd.Flags().Bool("all", false, "rotate the token of every member that has one from atoll join")
 
@@ -43,7 +42,7 @@ the hub a narrow role, it needs an administrator's kubeconfig of that member.`,
 			return errors.New("give the names of members, or --all")
 		}
 		var admin *rest.Config
-		if memberFlags.kubeconfig != "" || memberFlags.context != "" {
+		if memberFlags.given() {
 			if len(names) != 1 {
 				return errors.New("--member-kubeconfig is that of one member; give that member's name alone")
 			}
@@ -98,23 +97,4 @@ func rotateTokens(cmd *cobra.Command, hub *join.Hub, names []string, admin *rest
 	}
 	slices.Sort(failed)
 	return fmt.Errorf("the rotation failed for %s; mend what is said above, and run it again for those", phrase.List(failed))
-}
-
-// activeMembership is membership for a command that must not act on members by a restored hub's old records.
-func (f *hubFlags) activeMembership(ctx context.Context) (*join.Hub, error) {
-	config, err := f.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	client, err := hubclient.New(config)
-	if err != nil {
-		return nil, err
-	}
-	switch recovery, err := client.Recovery(ctx); {
-	case err != nil:
-		return nil, fmt.Errorf("cannot tell whether the hub is paused: %w", err)
-	case recovery.Paused:
-		return nil, errors.New("the hub was restored and is paused, so nothing is changed on members; first run atoll resume")
-	}
-	return join.NewHub(config)
 }

@@ -27,7 +27,7 @@ func newSandboxHub() *cobra.Command {
 		Use:     "hub --data-dir DIR",
 		Short:   "Run a hub on a free port",
 		Example: "  atoll sandbox hub --data-dir /tmp/hub",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Out = cmd.OutOrStdout()
 			return sandbox.ServeAsChild(cmd.Context(), func(ctx context.Context) error { return hub.Run(ctx, options) })
@@ -43,7 +43,7 @@ func newSandboxMember() *cobra.Command {
 		Use:     "member --data-dir DIR",
 		Short:   "Run a cluster with simulated nodes",
 		Example: "  atoll sandbox member --data-dir /tmp/paris --name paris",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return sandbox.ServeAsChild(cmd.Context(), member.Run)
 		},

@@ -18,7 +18,7 @@ func newServe() *cobra.Command {
 		Example: "  atoll serve --data-dir ./hub\n" +
 			"  atoll serve --data-dir /var/lib/atoll --listen 0.0.0.0:7443 --advertise hub.example.com\n" +
 			"  atoll serve --data-dir ./replica --listen 10.0.0.1:7443 --etcd-servers https://etcd.example:2379 --root-key-file root.key",
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if options.DataDir == "" {
 				return errors.New("the hub needs a folder for its data; name one with --data-dir")

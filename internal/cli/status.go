@@ -1,18 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
-
-	"atoll.dev/atoll/internal/phrase"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 func newStatus() *cobra.Command {
@@ -28,7 +20,7 @@ For a ServiceExport, show who exports and imports the service, its ready endpoin
   atoll status manifestwork/shop -n east
   atoll status serviceexport/api -n shop
   atoll status namespace shop -o yaml`,
-		Args: cobra.MaximumNArgs(2),
+		Args: takes("one object or none", 0, 2),
 	}
 	hub := addHubFlags(cmd)
 	format := addOutputFlag(cmd)
@@ -39,102 +31,30 @@ For a ServiceExport, show who exports and imports the service, its ready endpoin
 		if done(); err != nil {
 			return err
 		}
-		return printReport(cmd.OutOrStdout(), r, string(*format))
+		return printReport(cmd.OutOrStdout(), r, *format)
 	}
 	return cmd
 }
 
-func readStatus(ctx context.Context, hub *hubFlags, args []string) (report, error) {
-	kind, name, err := splitSubject(args...)
-	if len(args) > 0 && err != nil {
-		return nil, err
+func readStatus(ctx context.Context, flags *hubFlags, args []string) (report, error) {
+	if len(args) == 0 {
+		hub, err := flags.connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return readFleet(ctx, hub)
 	}
-	reader, err := newStatusReader(ctx, hub)
+	hub, ref, err := flags.find(ctx, args...)
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case len(args) == 0:
-		return reader.fleet(ctx)
-	case reader.namesWork(kind):
-		return reader.work(ctx, name)
-	case reader.namesWorkSet(kind):
-		return reader.workSet(ctx, name)
-	case reader.namesExport(kind):
-		return reader.service(ctx, kind, name)
+	switch (schema.GroupResource{Group: ref.Group, Resource: ref.Plural}) {
+	case works.GroupResource():
+		return readWork(ctx, hub, ref.Key())
+	case workSets.GroupResource():
+		return readWorkSet(ctx, hub, ref.Key())
+	case exports.GroupResource():
+		return readService(ctx, hub, ref)
 	}
-	return reader.object(ctx, kind, name)
-}
-
-// A report is printed as JSON, as YAML or as its own text.
-type report interface{ write(*page) }
-
-func printReport(w io.Writer, r report, format string) error {
-	var p page
-	if format == "" {
-		r.write(&p)
-	} else if err := p.encode(r, format); err != nil {
-		return fmt.Errorf("cannot print the report as %s: %w", format, err)
-	}
-	_, err := io.WriteString(w, p.String())
-	return err
-}
-
-// A page collects text for a terminal. Adjacent lines of several cells become a table.
-type page struct{ text bytes.Buffer }
-
-func (p *page) line(cells ...string) {
-	for i, cell := range cells {
-		if i > 0 {
-			p.text.WriteByte('\t')
-		}
-		p.text.WriteString(phrase.Line(cell))
-	}
-	p.text.WriteByte('\n')
-}
-
-// paragraph sets lines, if there are any, apart from what came before.
-func (p *page) paragraph(lines ...string) {
-	if len(lines) > 0 {
-		p.line()
-	}
-	for _, line := range lines {
-		p.line(line)
-	}
-}
-
-// encode goes line by line, since JSON leaves some terminal controls unescaped.
-func (p *page) encode(v any, format string) error {
-	text, err := json.MarshalIndent(v, "", "  ")
-	if err == nil && format == "yaml" {
-		text, err = yaml.Marshal(v)
-	}
-	for line := range strings.Lines(string(text)) {
-		p.line(strings.TrimSuffix(line, "\n"))
-	}
-	return err
-}
-
-func (p *page) String() string {
-	var aligned, trimmed strings.Builder
-	table := tabwriter.NewWriter(&aligned, 0, 0, 3, ' ', 0)
-	_, _ = table.Write(p.text.Bytes()) // A Builder does not fail.
-	_ = table.Flush()
-	for line := range strings.Lines(aligned.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return trimmed.String()
-}
-
-// tally is so many out of a total.
-type tally struct {
-	Count int32 `json:"count"`
-	Total int32 `json:"total"`
-}
-
-func (t *tally) String() string {
-	if t == nil {
-		return "-"
-	}
-	return fmt.Sprintf("%d/%d", t.Count, t.Total)
+	return readObject(ctx, hub, ref)
 }

@@ -2,42 +2,35 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"atoll.dev/atoll/api/atoll"
+	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/api/karmada/binding"
 	"atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/api/karmada/work"
 	"atoll.dev/atoll/api/kubefed/federated"
+	"atoll.dev/atoll/internal/hubclient"
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 )
 
 var namespaceType = metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}
 
-type objectRef struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
-
-func (r objectRef) String() string { return r.Kind + " " + path.Join(r.Namespace, r.Name) }
-
 // An objectReport shows one object, cluster by cluster.
 type objectReport struct {
-	objectRef
-	Policy *objectRef `json:"policy,omitempty"`
-	// NeededBy names the bindings of the workloads that depend on the object.
+	object.Key
+	Policy *object.Key `json:"policy,omitempty"`
+	// NeededBy names the workloads that depend on the object.
 	NeededBy []string     `json:"neededBy,omitempty"`
 	Copies   []copyReport `json:"copies,omitempty"`
-	// Stuck says why the object is not everywhere that it should be.
+	// Stuck says why the object is not everywhere that it should be, unless it is on its way there.
 	Stuck string   `json:"stuck,omitempty"`
 	Notes []string `json:"notes,omitempty"`
 }
@@ -51,26 +44,56 @@ type copyReport struct {
 	Message       string      `json:"message,omitempty"`
 }
 
-func reportBindings(bindings []binding.ResourceBinding) []objectReport {
-	reports := make([]objectReport, len(bindings))
-	for i := range bindings {
-		reports[i] = reportBinding(&bindings[i])
+func readObject(ctx context.Context, hub *connection, ref object.Ref) (*objectReport, error) {
+	template, err := hub.Template(ctx, ref)
+	if err != nil {
+		return nil, err
 	}
-	return reports
+	placed, err := hub.SummaryOf(ctx, template)
+	if err != nil {
+		return nil, err
+	}
+	r := &objectReport{Key: ref.Key()}
+	if placed != nil {
+		bound, err := hub.Binding(ctx, placed)
+		if err != nil {
+			return nil, err
+		}
+		r.place(&placed.Summary, bound)
+	}
+	r.describe(template)
+	return r, nil
 }
 
-func reportBinding(b *binding.ResourceBinding) objectReport {
-	ref := b.Spec.Resource
-	r := objectReport{objectRef: objectRef{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}}
-	// A failure to schedule is the cause of whatever else fails.
-	for _, kind := range []string{binding.ConditionScheduled, binding.ConditionFullyApplied} {
-		if c := meta.FindStatusCondition(b.Status.Conditions, kind); c != nil && c.Status != metav1.ConditionTrue {
-			r.Stuck = cmp.Or(r.Stuck, c.Message, c.Reason)
-		}
+// place takes from the binding, unless that is nil, what the summary leaves out of each copy.
+func (r *objectReport) place(s *v1alpha1.Summary, b *binding.ResourceBinding) {
+	for _, user := range s.NeededBy {
+		r.NeededBy = append(r.NeededBy, object.Key(user).String())
 	}
+	switch r.Stuck = whyStuck(s); {
+	case s.Applied || r.Stuck != "" || len(s.Copies) == 0:
+	case s.Rollout != nil && s.Rollout.Message != "" && s.Rollout.Phase != v1alpha1.RolloutComplete:
+		r.Notes = append(r.Notes, "Not everywhere yet, and in progress: "+s.Rollout.Message)
+	default:
+		r.Notes = append(r.Notes, "Not everywhere yet, and in progress.")
+	}
+	if b != nil {
+		r.Copies = boundCopies(b)
+		return
+	}
+	copies := hubclient.Copies(s)
+	for _, cluster := range slices.Sorted(maps.Keys(copies)) {
+		c, health := copies[cluster], work.Unknown
+		if c.State == v1alpha1.CopyHealthy {
+			health = work.Healthy
+		}
+		r.Copies = append(r.Copies, copyReport{Cluster: cluster, Applied: c.Applied, Leaving: c.Leaving, Health: health, Message: c.Message})
+	}
+}
+
+func boundCopies(b *binding.ResourceBinding) (copies []copyReport) {
 	shares := make(map[string]int32, len(b.Spec.Clusters))
 	for _, user := range b.Spec.RequiredBy {
-		r.NeededBy = append(r.NeededBy, user.Name)
 		for _, target := range user.Clusters {
 			shares[target.Name] = 0
 		}
@@ -80,7 +103,7 @@ func reportBinding(b *binding.ResourceBinding) objectReport {
 	}
 	for _, item := range b.Status.AggregatedStatus {
 		share, chosen := shares[item.ClusterName]
-		r.Copies = append(r.Copies, copyReport{
+		copies = append(copies, copyReport{
 			Cluster:       item.ClusterName,
 			Applied:       item.Applied,
 			Leaving:       !chosen,
@@ -89,7 +112,7 @@ func reportBinding(b *binding.ResourceBinding) objectReport {
 			Message:       item.AppliedMessage,
 		})
 	}
-	return r
+	return copies
 }
 
 // readyReplicas is nil for a status that counts no replicas.
@@ -108,54 +131,12 @@ func readyReplicas(status *runtime.RawExtension, share int32) *tally {
 	return &tally{Count: cmp.Or(s.ReadyReplicas, s.NumberReady), Total: cmp.Or(share, running)}
 }
 
-// reportNamespaces gathers the Works that carry a Namespace into one report for each Namespace.
-func reportNamespaces(works []work.Work) []objectReport {
-	copies := map[string][]copyReport{}
-	for i := range works {
-		w := &works[i]
-		for _, manifest := range w.Spec.Workload.Manifests {
-			var o metav1.PartialObjectMetadata
-			if json.Unmarshal(manifest.Raw, &o) == nil && o.TypeMeta == namespaceType {
-				copies[o.Name] = append(copies[o.Name], reportWork(w))
-			}
-		}
-	}
-	var reports []objectReport
-	for _, name := range slices.Sorted(maps.Keys(copies)) {
-		r := objectReport{objectRef: objectRef{Kind: namespaceType.Kind, Name: name}, Copies: copies[name]}
-		slices.SortFunc(r.Copies, func(a, b copyReport) int { return strings.Compare(a.Cluster, b.Cluster) })
-		var reasons []string
-		for _, c := range r.Copies {
-			if !c.Applied {
-				reasons = append(reasons, c.Cluster+": "+cmp.Or(c.Message, "not applied yet"))
-			}
-		}
-		r.Stuck = strings.Join(reasons, "; ")
-		reports = append(reports, r)
-	}
-	return reports
-}
-
-func reportWork(w *work.Work) copyReport {
-	c := copyReport{Cluster: strings.TrimPrefix(w.Namespace, work.NamespacePrefix), Health: work.Unknown}
-	if applied := meta.FindStatusCondition(w.Status.Conditions, work.ConditionApplied); applied != nil {
-		if c.Applied = applied.Status == metav1.ConditionTrue; !c.Applied {
-			c.Message = applied.Message
-		}
-	}
-	if statuses := w.Status.ManifestStatuses; len(statuses) > 0 {
-		c.Health = cmp.Or(statuses[0].Health, work.Unknown)
-	}
-	return c
-}
-
 // describe adds what only the object itself can tell.
 func (r *objectReport) describe(template *metav1.PartialObjectMetadata) {
-	r.objectRef = objectRef{Kind: template.Kind, Namespace: template.Namespace, Name: template.Name}
 	if a := template.Annotations; a[policy.NameAnnotation] != "" {
-		r.Policy = &objectRef{Kind: "PropagationPolicy", Namespace: a[policy.NamespaceAnnotation], Name: a[policy.NameAnnotation]}
+		r.Policy = &object.Key{Kind: "PropagationPolicy", Namespace: a[policy.NamespaceAnnotation], Name: a[policy.NameAnnotation]}
 	} else if a[policy.ClusterNameAnnotation] != "" {
-		r.Policy = &objectRef{Kind: "ClusterPropagationPolicy", Name: a[policy.ClusterNameAnnotation]}
+		r.Policy = &object.Key{Kind: "ClusterPropagationPolicy", Name: a[policy.ClusterNameAnnotation]}
 	}
 	if note := r.standing(template); note != "" {
 		r.Notes = append(r.Notes, note)
@@ -168,6 +149,8 @@ func (r *objectReport) standing(template *metav1.PartialObjectMetadata) string {
 	switch {
 	case template.DeletionTimestamp != nil:
 		return "It is being deleted."
+	case template.Annotations[atoll.ReleaseAnnotation] == "true":
+		return "It is released, so no policy matches it; atoll adopt undoes that."
 	case r.Policy != nil && template.Annotations[atoll.DeferredAnnotation] != "":
 		return "Its policy is Lazy, and takes effect at the object's next edit."
 	case len(r.Copies) == 0 && (r.Policy != nil || template.GroupVersionKind().Group == federated.GroupVersion.Group):
@@ -189,31 +172,21 @@ func (r *objectReport) standing(template *metav1.PartialObjectMetadata) string {
 	return "No policy claims it, so it is only on the hub; select it in a policy to place it."
 }
 
-// rollsOut reports whether all that the object waits for is the next turn of its rollout.
-func (r *objectReport) rollsOut() bool { return strings.HasPrefix(r.Stuck, atoll.RollingOut) }
-
 func (r *objectReport) write(p *page) {
 	if r.Policy != nil {
 		p.line(r.String() + ", claimed by " + r.Policy.String())
 	} else {
 		p.line(r.String())
 	}
-	if len(r.Copies) > 0 {
-		p.line()
-		p.line("CLUSTER", "APPLIED", "HEALTH", "READY", "MESSAGE")
-	}
+	var rows [][]string
 	for _, c := range r.Copies {
-		applied := "no"
+		applied := yesOrNo(c.Applied)
 		if c.Leaving {
 			applied = "leaving"
-		} else if c.Applied {
-			applied = "yes"
 		}
-		p.line(c.Cluster, applied, string(c.Health), c.ReadyReplicas.String(), c.Message)
+		rows = append(rows, []string{c.Cluster, applied, string(c.Health), c.ReadyReplicas.String(), c.Message})
 	}
-	if r.rollsOut() {
-		p.paragraph("Not everywhere yet, and " + r.Stuck)
-	} else if r.Stuck != "" {
+	if p.table(rows, "CLUSTER", "APPLIED", "HEALTH", "READY", "MESSAGE"); r.Stuck != "" {
 		p.paragraph("Stuck: " + r.Stuck)
 	}
 	p.paragraph(r.Notes...)

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/hubclient"
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -41,29 +41,14 @@ func readRecovery(ctx context.Context, client *hubclient.Client, patience time.D
 		return nil, nil
 	}
 	r, deadline := &recoveryReport{Paused: recovery.Paused, BackedUp: recovery.BackedUp.UTC()}, time.Now().Add(patience)
-	r.Search, err = searchStrays(ctx, client, deadline)
+	r.Search, err = client.Strays(ctx, patience)
 	if err == nil && r.Paused {
-		r.Resumption, err = askUntil(ctx, deadline, client.Resumption, func(r *v1alpha1.Resumption) bool { return !r.Settling })
+		r.Resumption, err = client.Resumption(ctx, time.Until(deadline))
 	}
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("cannot compare the restored hub with its members: %w", err)
 	}
 	return r, nil
-}
-
-func searchStrays(ctx context.Context, client *hubclient.Client, deadline time.Time) (*v1alpha1.StraySearch, error) {
-	return askUntil(ctx, deadline, client.Strays, func(s *v1alpha1.StraySearch) bool { return !s.Searching })
-}
-
-// askUntil returns the first answer that is whole, or else the first after the deadline.
-func askUntil[T any](ctx context.Context, deadline time.Time, ask func(context.Context) (*T, error), whole func(*T) bool) (answer *T, _ error) {
-	if err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (_ bool, err error) {
-		answer, err = ask(ctx)
-		return err == nil && (whole(answer) || time.Now().After(deadline)), err
-	}); err != nil {
-		return nil, err
-	}
-	return answer, nil
 }
 
 func (r *recoveryReport) write(p *page) {
@@ -83,8 +68,8 @@ func (r *recoveryReport) writeChanges(p *page) {
 	for _, count := range counts {
 		total += int(count)
 	}
-	p.line(fmt.Sprintf("Resuming would create %d, change %d, delete %d and release %d objects.", counts[string(v1alpha1.ActionCreate)],
-		counts[string(v1alpha1.ActionChange)], counts[string(v1alpha1.ActionRemove)], counts[string(v1alpha1.ActionRelease)]))
+	p.linef("Resuming would create %d, change %d, delete %d and release %d objects.", counts[string(v1alpha1.ActionCreate)],
+		counts[string(v1alpha1.ActionChange)], counts[string(v1alpha1.ActionRemove)], counts[string(v1alpha1.ActionRelease)])
 	if unseen := r.Resumption.Unseen; len(unseen) > 0 {
 		p.line("It may do more on " + phrase.List(unseen) + ", where it cannot compare every object yet.")
 	} else if r.Resumption.Settling {
@@ -96,17 +81,17 @@ func (r *recoveryReport) writeChanges(p *page) {
 		if c.Action == v1alpha1.ActionRemove {
 			verb = "delete"
 		}
-		rows = append(rows, []string{verb, namedRef(c.Object).String(), c.Cluster, c.Note})
+		rows = append(rows, []string{verb, object.Key(c.Object).String(), c.Cluster, c.Note})
 	}
-	p.table([]string{"WOULD", "OBJECT", "CLUSTER", "NOTE"}, r.fit(rows), total)
+	writeSome(p, r.fit(rows), total, "WOULD", "OBJECT", "CLUSTER", "NOTE")
 }
 
 func (r *recoveryReport) writeStrays(p *page) {
 	var rows [][]string
 	for _, stray := range r.Search.Strays {
-		rows = append(rows, []string{namedRef(stray.Object).String(), stray.Cluster})
+		rows = append(rows, []string{object.Key(stray.Object).String(), stray.Cluster})
 	}
-	if p.table([]string{"NOT IN THE BACKUP", "CLUSTER"}, r.fit(rows), len(rows)); len(rows) > 0 {
+	if writeSome(p, r.fit(rows), len(rows), "NOT IN THE BACKUP", "CLUSTER"); len(rows) > 0 {
 		p.line("These stay as they are. Apply them to the hub again, or use atoll adopt --strays or atoll release --strays.")
 	}
 	if names := slices.Sorted(maps.Keys(r.Search.Unsearched)); len(names) > 0 {
@@ -119,8 +104,4 @@ func (r *recoveryReport) fit(rows [][]string) [][]string {
 		return rows
 	}
 	return firstRows(rows)
-}
-
-func namedRef(ref v1alpha1.ObjectRef) objectRef {
-	return objectRef{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
 }

@@ -9,9 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/api/karmada/binding"
-	"atoll.dev/atoll/api/karmada/cluster"
-	"atoll.dev/atoll/api/karmada/work"
+	"atoll.dev/atoll/internal/hubclient"
+	"atoll.dev/atoll/internal/object"
 )
 
 const (
@@ -29,37 +30,43 @@ const (
     conditions: [{type: Ready, status: "True", message: all is well}]
 - metadata: {name: c, deletionTimestamp: "2030-01-01T00:00:00Z"}`
 
-	statusBindings = `
-- spec:
-    resource: {kind: Deployment, namespace: shop, name: cart}
-    clusters: [{name: a, replicas: 3}, {name: b, replicas: 3}]
-  status:
-    conditions: [{type: Scheduled, status: "True", message: placed}, {type: FullyApplied, status: "False", message: b is unreachable}]
-    aggregatedStatus:
-    - {clusterName: a, applied: true, health: Unhealthy, status: {replicas: 4, readyReplicas: 2}}
-    - {clusterName: b, appliedMessage: unreachable}
-    - {clusterName: c, health: Healthy, appliedMessage: suspended, status: {replicas: 1, readyReplicas: 1}}
-- spec:
-    resource: {kind: DaemonSet, namespace: shop, name: logs}
-    clusters: [{name: a}]
-  status:
-    conditions: [{type: FullyApplied, status: "True", message: applied}]
-    aggregatedStatus: [{clusterName: a, applied: true, health: Healthy, status: {desiredNumberScheduled: 2, numberReady: 2}}]
-- spec:
-    resource: {kind: ClusterRole, name: ops}
-  status:
-    conditions: [{type: FullyApplied, status: "False", message: nothing is applied}, {type: Scheduled, status: "False", message: no cluster fits}]`
+	statusSummaries = `
+- summary:
+    source: {kind: Namespace, name: shop}
+    everywhere: true
+    problem: "b: unreachable"
+    copies: [{state: Unreachable, clusters: [b], message: unreachable}, {state: Healthy, clusters: [a], applied: true}]
+- summary:
+    source: {kind: Deployment, namespace: shop, name: cart}
+    problem: b is unreachable
+    copies: [{clusters: [b]}, {clusters: [a], applied: true}, {clusters: [c], leaving: true}]
+- summary:
+    source: {kind: DaemonSet, namespace: shop, name: logs}
+    applied: true
+    copies: [{clusters: [a], applied: true}]
+- summary: {source: {kind: ClusterRole, name: ops}, problem: no cluster fits}
+- summary:
+    source: {kind: ConfigMap, namespace: shop, name: new}
+    neededBy: [{kind: Deployment, namespace: shop, name: cart}]
+    copies: [{clusters: [c], reason: UnderWay}]`
 
-	statusWorks = `
-- metadata: {namespace: karmada-es-b}
-  spec: {workload: {manifests: [{apiVersion: v1, kind: Namespace, metadata: {name: shop}}]}}
-  status: {conditions: [{type: Applied, status: "False", message: unreachable}]}
-- metadata: {namespace: karmada-es-a}
-  spec: {workload: {manifests: [{apiVersion: v1, kind: Namespace, metadata: {name: shop}}]}}
-  status: {conditions: [{type: Applied, status: "True", message: applied}], manifestStatuses: [{health: Healthy}]}
-- metadata: {namespace: karmada-es-a}
-  spec: {workload: {manifests: [{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}]}}`
+	cartBinding = `
+spec: {clusters: [{name: a, replicas: 3}, {name: b, replicas: 3}]}
+status:
+  aggregatedStatus:
+  - {clusterName: a, applied: true, health: Unhealthy, status: {replicas: 4, readyReplicas: 2}}
+  - {clusterName: b, appliedMessage: unreachable}
+  - {clusterName: c, health: Healthy, appliedMessage: suspended, status: {replicas: 1, readyReplicas: 1}}`
+
+	logsBinding = `
+spec: {clusters: [{name: a}]}
+status: {aggregatedStatus: [{clusterName: a, applied: true, health: Healthy, status: {desiredNumberScheduled: 2, numberReady: 2}}]}`
 )
+
+func summariesOf(t *testing.T, text string) []v1alpha1.PlacementSummary {
+	t.Helper()
+	return fromYAML[[]v1alpha1.PlacementSummary](t, text)
+}
 
 func fromYAML[T any](t *testing.T, text string) T {
 	t.Helper()
@@ -70,7 +77,7 @@ func fromYAML[T any](t *testing.T, text string) T {
 	return v
 }
 
-func printed(t *testing.T, r report, format string) string {
+func printed(t *testing.T, r report, format outputFormat) string {
 	t.Helper()
 	var out strings.Builder
 	if err := printReport(&out, r, format); err != nil {
@@ -79,7 +86,7 @@ func printed(t *testing.T, r report, format string) string {
 	return out.String()
 }
 
-func checkReport(t *testing.T, r report, format, want string) {
+func checkReport(t *testing.T, r report, format outputFormat, want string) {
 	t.Helper()
 	if diff := cmp.Diff(strings.TrimPrefix(want, "\n"), printed(t, r, format)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -87,12 +94,11 @@ func checkReport(t *testing.T, r report, format, want string) {
 }
 
 func TestStatusOfTheFleet(t *testing.T) {
-	objects := append(reportNamespaces(fromYAML[[]work.Work](t, statusWorks)), reportBindings(fromYAML[[]binding.ResourceBinding](t, statusBindings))...)
-	checkReport(t, reportFleet(fromYAML[[]cluster.Cluster](t, statusClusters), objects, nil), "", `
+	checkReport(t, reportFleet(fromYAML[[]hubclient.Cluster](t, statusClusters), summariesOf(t, statusSummaries)), "", `
 CLUSTER   STATUS              VERSION   NODES   COPIES   MESSAGE
 a         Ready               v1.34.1   2/3     3/3
 b         NotReady,Cordoned   v1.33.0   -       0/2      no answer  in [2J 5s
-c         Unknown,Unjoining   -         -       0/1      not probed yet
+c         Unknown,Unjoining   -         -       0/2      not probed yet
 
 STUCK                  MESSAGE
 Namespace shop         b: unreachable
@@ -102,8 +108,8 @@ ClusterRole ops        no cluster fits
 }
 
 func TestStatusWithoutTheRightToListClusters(t *testing.T) {
-	objects := reportBindings(fromYAML[[]binding.ResourceBinding](t, statusBindings)[1:2])
-	r := reportFleet(nil, objects, []string{"Some is hidden."})
+	r := reportFleet(nil, summariesOf(t, statusSummaries)[2:3])
+	r.Notes = []string{"Some is hidden."}
 	checkReport(t, r, "", `
 CLUSTER   STATUS   VERSION   NODES   COPIES   MESSAGE
 a         -        -         -       1/1
@@ -125,11 +131,11 @@ stuck: []
 }
 
 func TestStatusShortensOnlyTheTable(t *testing.T) {
-	objects := make([]objectReport, mostRows+5)
+	objects := make([]v1alpha1.PlacementSummary, mostRows+5)
 	for i := range objects {
-		objects[i] = objectReport{objectRef: objectRef{Kind: "Secret", Name: fmt.Sprint(i)}, Stuck: "no\u009bway"}
+		objects[i].Summary = v1alpha1.Summary{Source: v1alpha1.ObjectRef{Kind: "Secret", Name: fmt.Sprint(i)}, Problem: "no\u009bway"}
 	}
-	r := reportFleet(nil, objects, nil)
+	r := reportFleet(nil, objects)
 	if text := printed(t, r, ""); strings.Count(text, "no way") != mostRows || !strings.Contains(text, "and 5 more") {
 		t.Errorf("the table is not shortened:\n%s", text)
 	}
@@ -138,17 +144,29 @@ func TestStatusShortensOnlyTheTable(t *testing.T) {
 	}
 }
 
+func TestStatusLeavesToThePausesTableOnlyWhatThePauseAloneHolds(t *testing.T) {
+	r := reportFleet(nil, summariesOf(t, `
+- summary: {source: {name: paused}, problem: p, copies: [{clusters: [a], reason: Paused}, {clusters: [b], applied: true}]}
+- summary: {source: {name: stranger}, problem: p, copies: [{clusters: [a], reason: Paused}, {clusters: [b], reason: Stranger}]}
+- summary: {source: {name: unfit}, problem: p, state: Stuck, copies: [{clusters: [a], reason: Paused}]}`))
+	r.Recovery = &recoveryReport{Resumption: &v1alpha1.Resumption{}}
+	if text := printed(t, r, asText); strings.Contains(text, "paused") || !strings.Contains(text, "stranger") || !strings.Contains(text, "unfit") {
+		t.Errorf("the report is:\n%s", text)
+	}
+}
+
 func TestStatusOfAnObject(t *testing.T) {
-	bound := reportBindings(fromYAML[[]binding.ResourceBinding](t, statusBindings))
+	summaries := summariesOf(t, statusSummaries)
 	for _, tc := range []struct {
 		name, template string
-		found          objectReport
+		summary        *v1alpha1.Summary
+		binding        string
 		want           string
 	}{{
 		name: "a claimed object shows each copy",
 		template: `{kind: Deployment, metadata: {namespace: shop, name: cart,
 			annotations: {propagationpolicy.karmada.io/namespace: shop, propagationpolicy.karmada.io/name: web}}}`,
-		found: bound[0],
+		summary: &summaries[1].Summary, binding: cartBinding,
 		want: `
 Deployment shop/cart, claimed by PropagationPolicy shop/web
 
@@ -159,9 +177,9 @@ c         leaving   Healthy     1/1     suspended
 
 Stuck: b is unreachable
 `}, {
-		name:     "a released object keeps its copies",
+		name:     "an object that has lost its policy keeps its copies",
 		template: `{kind: DaemonSet, metadata: {namespace: shop, name: logs}}`,
-		found:    bound[1],
+		summary:  &summaries[2].Summary, binding: logsBinding,
 		want: `
 DaemonSet shop/logs
 
@@ -172,7 +190,7 @@ No policy claims it, so its copies are left as they are.
 `}, {
 		name:     "an object that fits nowhere says so",
 		template: `{kind: ClusterRole, metadata: {name: ops, annotations: {clusterpropagationpolicy.karmada.io/name: all}}}`,
-		found:    bound[2],
+		summary:  &summaries[3].Summary,
 		want: `
 ClusterRole ops, claimed by ClusterPropagationPolicy all
 
@@ -180,9 +198,9 @@ Stuck: no cluster fits
 
 No cluster has a copy.
 `}, {
-		name:     "a namespace is read from its Works",
+		name:     "a namespace needs no binding",
 		template: `{apiVersion: v1, kind: Namespace, metadata: {name: shop}}`,
-		found:    reportNamespaces(fromYAML[[]work.Work](t, statusWorks))[0],
+		summary:  &summaries[0].Summary,
 		want: `
 Namespace shop
 
@@ -193,6 +211,25 @@ b         no        Unknown   -       unreachable
 Stuck: b: unreachable
 
 No policy claims it; namespaces go to every cluster by themselves.
+`}, {
+		name:     "an object on its way is not stuck",
+		template: `{kind: ConfigMap, metadata: {namespace: shop, name: new}}`,
+		summary:  &summaries[4].Summary,
+		want: `
+ConfigMap shop/new
+
+CLUSTER   APPLIED   HEALTH    READY   MESSAGE
+c         no        Unknown   -
+
+Not everywhere yet, and in progress.
+No policy claims it; it goes with Deployment shop/cart.
+`}, {
+		name:     "a released object is not offered a policy",
+		template: `{kind: ConfigMap, metadata: {namespace: shop, name: flags, annotations: {atoll.dev/release: "true"}}}`,
+		want: `
+ConfigMap shop/flags
+
+It is released, so no policy matches it; atoll adopt undoes that.
 `}, {
 		name:     "an object with no policy says so",
 		template: `{kind: ConfigMap, metadata: {namespace: shop, name: flags}}`,
@@ -209,16 +246,13 @@ Secret karmada-cluster/a
 It stays on the hub: no policy can match it.
 `}} {
 		t.Run(tc.name, func(t *testing.T) {
-			tc.found.describe(fromYAML[*metav1.PartialObjectMetadata](t, tc.template))
-			checkReport(t, &tc.found, "", tc.want)
+			template := fromYAML[*metav1.PartialObjectMetadata](t, tc.template)
+			r := &objectReport{Key: object.Key{Kind: template.Kind, Namespace: template.Namespace, Name: template.Name}}
+			if tc.summary != nil {
+				r.place(tc.summary, fromYAML[*binding.ResourceBinding](t, tc.binding))
+			}
+			r.describe(template)
+			checkReport(t, r, asText, tc.want)
 		})
-	}
-}
-
-func TestStatusRefusesWhatNamesNoObject(t *testing.T) {
-	for _, args := range [][]string{{"deploy"}, {"deploy/"}, {"/cart"}, {"deploy/cart", "web"}} {
-		if _, err := readStatus(t.Context(), nil, args); err == nil || !strings.Contains(err.Error(), "KIND/NAME") {
-			t.Errorf("%q: got %v", args, err)
-		}
 	}
 }

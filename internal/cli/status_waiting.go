@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/object"
 )
 
 // statusPatience is how long a status waits for a restored hub to look at its members.
@@ -22,18 +23,14 @@ type waitingReport struct {
 	Rollouts []v1alpha1.Rollout `json:"rollouts,omitempty"`
 }
 
-func (r *statusReader) waiting(ctx context.Context) (w waitingReport, _ error) {
-	client, err := r.flags.client(ctx)
-	if err != nil {
+func readWaiting(ctx context.Context, hub *connection) (w waitingReport, err error) {
+	if w.Recovery, err = readRecovery(ctx, hub.Client, statusPatience); err != nil && !apierrors.IsForbidden(err) {
 		return w, err
 	}
-	if w.Recovery, err = readRecovery(ctx, client, statusPatience); err != nil && !apierrors.IsForbidden(err) {
-		return w, err
-	}
-	if w.Holds, err = client.Holds(ctx); err != nil && !apierrors.IsForbidden(err) {
+	if w.Holds, err = hub.Holds(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return w, fmt.Errorf("cannot read the holds: %w", err)
 	}
-	if w.Rollouts, err = readRollouts(ctx, client, r.namespace, r.narrowed); err != nil && !apierrors.IsForbidden(err) {
+	if w.Rollouts, err = readRollouts(ctx, hub); err != nil && !apierrors.IsForbidden(err) {
 		return w, fmt.Errorf("cannot read the rollouts: %w", err)
 	}
 	w.Rollouts = slices.DeleteFunc(w.Rollouts, func(r v1alpha1.Rollout) bool { return !r.Status.Phase.NeedsPerson() })
@@ -48,10 +45,10 @@ func (w *waitingReport) write(p *page) {
 	}
 	for i := range w.Rollouts {
 		rollout := &w.Rollouts[i]
-		rollouts = append(rollouts, []string{namedRef(rollout.Source).String(), string(rollout.Status.Phase), rollout.Status.Message})
+		rollouts = append(rollouts, []string{object.Key(rollout.Source).String(), string(rollout.Status.Phase), rollout.Status.Message})
 	}
-	p.table([]string{"HOLD", "REMOVALS", "CAUSE"}, firstRows(holds), len(holds))
-	p.table([]string{"ROLLOUT", "PHASE", "MESSAGE"}, firstRows(rollouts), len(rollouts))
+	writeSome(p, firstRows(holds), len(holds), "HOLD", "REMOVALS", "CAUSE")
+	writeSome(p, firstRows(rollouts), len(rollouts), "ROLLOUT", "PHASE", "MESSAGE")
 
 	if r := w.Recovery; r != nil {
 		if r.Paused {
@@ -66,17 +63,9 @@ const mostRows = 20
 
 func firstRows(rows [][]string) [][]string { return rows[:min(len(rows), mostRows)] }
 
-// table sets some of total rows, if there are any, apart from what came before.
-func (p *page) table(heading []string, rows [][]string, total int) {
-	if len(rows) == 0 {
-		return
-	}
-	p.line()
-	p.line(heading...)
-	for _, row := range rows {
-		p.line(row...)
-	}
-	if more := total - len(rows); more > 0 {
-		p.line(fmt.Sprintf("... and %d more; see atoll status -o yaml.", more))
+// writeSome writes a table that has some of total rows.
+func writeSome(p *page, rows [][]string, total int, headings ...string) {
+	if p.table(rows, headings...); len(rows) > 0 && total > len(rows) {
+		p.linef("... and %d more; see atoll status -o yaml.", total-len(rows))
 	}
 }

@@ -30,7 +30,7 @@ from then on; with --member-kubeconfig one that atoll join installed is removed 
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		req.Name = args[0]
-		if memberFlags.kubeconfig != "" || memberFlags.context != "" {
+		if memberFlags.given() {
 			if req.Member, err = memberFlags.config(); err != nil {
 				return err
 			}

@@ -14,13 +14,13 @@ func newVersion() *cobra.Command {
 		Short:   "Show this program's version",
 		Long:    "Show this program's version. It calls no hub: atoll doctor shows the versions of a hub, its agents and its members.",
 		Example: "  atoll version\n  atoll version -o json",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 	}
 	format := addOutputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return printReport(cmd.OutOrStdout(), versionReport{
 			Atoll: version.Get(), Kubernetes: version.Kubernetes(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		}, string(*format))
+		}, *format)
 	}
 	return cmd
 }

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/hubclient"
 )
 
 func newWhy() *cobra.Command {
@@ -21,7 +22,7 @@ Clusters that have one reason share a line.`,
   atoll why deploy/cart -n shop --diff
   atoll why federateddeployment/cart -n shop --all
   atoll why manifestwork/shop -n east -o json`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: oneObject,
 	}
 	hub, format := addHubFlags(cmd), addOutputFlag(cmd)
 	all := cmd.Flags().Bool("all", false, "name every cluster and give every reason, however long that is")
@@ -33,29 +34,21 @@ Clusters that have one reason share a line.`,
 		if done(); err != nil {
 			return err
 		}
-		return printReport(cmd.OutOrStdout(), whyReport{explanation, *all}, format.String())
+		return printReport(cmd.OutOrStdout(), whyReport{explanation, *all}, *format)
 	}
 	return cmd
 }
 
-func readExplanation(ctx context.Context, hub *hubFlags, args []string, diffs bool) (*v1alpha1.Explanation, error) {
-	kind, name, err := splitSubject(args...)
+func readExplanation(ctx context.Context, flags *hubFlags, args []string, diffs bool) (*v1alpha1.Explanation, error) {
+	hub, ref, err := flags.find(ctx, args...)
 	if err != nil {
 		return nil, err
 	}
-	client, err := hub.client(ctx)
-	if err != nil {
-		return nil, err
-	}
-	source, _, err := hub.locate(kind, name)
-	if err != nil {
-		return nil, err
-	}
-	explanation, err := client.Why(ctx, v1alpha1.ObjectRef(source), diffs)
+	explanation, err := hub.Why(ctx, v1alpha1.ObjectRef(ref.Key()), diffs)
 	if apierrors.IsNotFound(err) {
-		return nil, errNoSuch(source)
+		return nil, hubclient.NoSuch(ref.Key())
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot explain %s: %w", source, err)
+		return nil, fmt.Errorf("cannot explain %s: %w", ref.Key(), err)
 	}
 	return explanation, nil
 }

@@ -27,32 +27,31 @@ func (r whyReport) write(p *page) {
 		p.line(note)
 	}
 	r.writePolicies(p)
-	if len(r.Clusters) > 0 {
-		p.line()
-		p.line("CLUSTERS", "FIELD", "CHOSEN", "REASON")
-	}
+	var rows [][]string
 	for _, l := range r.lines() {
-		p.line(l.names(r.all), l.field, l.chosen, l.reason)
+		rows = append(rows, []string{l.names(r.all), l.field, l.chosen, l.reason})
 	}
+	p.table(rows, "CLUSTERS", "FIELD", "CHOSEN", "REASON")
 	for _, v := range r.Variants {
-		p.paragraph(fmt.Sprintf("%s on %s: %s", object.Key(v.Object), listClusters(v.Clusters, r.all),
-			cmp.Or(v.Withheld, map[bool]string{true: "as the template", false: "differs from the template"}[v.Diff == ""])))
+		how := "differs from the template"
+		if v.Diff == "" {
+			how = "as the template"
+		}
+		p.paragraph(fmt.Sprintf("%s on %s: %s", object.Key(v.Object), listClusters(v.Clusters, r.all), cmp.Or(v.Withheld, how)))
 		writeDiff(p, v.Diff)
 	}
 }
 
 func (r whyReport) writePolicies(p *page) {
-	if len(r.Policies) > 0 {
-		p.line()
-		p.line("POLICY", "FIELD", "OUTCOME", "REASON")
-	}
+	var rows [][]string
 	for i, v := range r.Policies {
 		outcome := strings.ToLower(v.Outcome)
 		if i == 0 && v.Outcome == v1alpha1.PolicyMissed {
 			outcome = "closest"
 		}
-		p.line(object.Key(v.Policy).String(), v.Field, outcome, v.Detail)
+		rows = append(rows, []string{object.Key(v.Policy).String(), v.Field, outcome, v.Detail})
 	}
+	p.table(rows, "POLICY", "FIELD", "OUTCOME", "REASON")
 	if r.HiddenPolicies > 0 {
 		p.paragraph(fmt.Sprintf("Policies that you may not read: %d.", r.HiddenPolicies))
 	}
@@ -84,11 +83,7 @@ func listClusters(names []string, all bool) string {
 func (r whyReport) lines() (lines []reasonLine) {
 	for i := range r.Clusters {
 		c := &r.Clusters[i]
-		l := reasonLine{clusters: c.Clusters, count: c.Count, field: c.Field, chosen: "no", reason: sentenceOf(c), waits: c.Waiting != ""}
-		if c.Chosen {
-			l.chosen = "yes"
-		}
-		lines = append(lines, l)
+		lines = append(lines, reasonLine{clusters: c.Clusters, count: c.Count, field: c.Field, chosen: yesOrNo(c.Chosen), reason: sentenceOf(c), waits: c.Waiting != ""})
 	}
 	if !r.all && len(lines) > mostReasonLines {
 		lines = mergeLines(lines, func(l reasonLine) string { return digits.ReplaceAllString(l.reason, "0") }, withRanges)

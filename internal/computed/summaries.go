@@ -35,7 +35,7 @@ func placementSummaries(e *entry, namespace string) []*v1alpha1.PlacementSummary
 }
 
 func clusterPlacementSummaries(e *entry, _ string) []*v1alpha1.ClusterPlacementSummary {
-	if !e.clusterWide() {
+	if e.Record.Source.Namespace != "" {
 		return nil
 	}
 	return []*v1alpha1.ClusterPlacementSummary{{ObjectMeta: e.summaryMeta(), Summary: e.summary()}}
@@ -50,8 +50,14 @@ func (e *entry) summaryMeta() metav1.ObjectMeta {
 
 func (e *entry) summary() v1alpha1.Summary {
 	s := v1alpha1.Summary{
-		Source: v1alpha1.ObjectRef(e.Record.Source.Key()), Generation: e.Intent.Generation,
-		State: v1alpha1.CopyAbsent, Problem: e.Problem(), Copies: groups(e.Copies),
+		Source: v1alpha1.ObjectRef(e.Record.Source.Key()), UID: e.Record.Source.UID, Generation: e.Intent.Generation,
+		Everywhere: !e.bound(), Divided: e.Record.Replicas > 0 && e.Record.Rules.Divides(), Adopting: e.Record.Rules.Adopt,
+		Applied: e.applied, State: v1alpha1.CopyAbsent, Problem: e.Problem(), Copies: groups(e.Copies),
+	}
+	for _, use := range e.Uses {
+		if use.Propagate {
+			s.NeededBy = append(s.NeededBy, v1alpha1.ObjectRef(use.Source))
+		}
 	}
 	if claim := e.Record.Rules.Claim; claim.ID != "" {
 		s.Policy = claim.String()
@@ -73,9 +79,11 @@ func (e *entry) summary() v1alpha1.Summary {
 
 // standing is all that a group's copies have in common.
 type standing struct {
-	state           v1alpha1.CopyState
-	replicas, ready int32
-	message         string
+	state                   v1alpha1.CopyState
+	applied, leaving, stays bool
+	reason                  v1alpha1.CopyReason
+	replicas, ready         int32
+	message                 string
 }
 
 func groups(copies []engine.Copy) (all []v1alpha1.CopyGroup) {
@@ -91,7 +99,10 @@ func groups(copies []engine.Copy) (all []v1alpha1.CopyGroup) {
 		at, known := index[s]
 		if !known {
 			at, index[s] = len(all), len(all)
-			all = append(all, v1alpha1.CopyGroup{State: s.state, Replicas: s.replicas, Ready: s.ready, Message: s.message})
+			all = append(all, v1alpha1.CopyGroup{
+				State: s.state, Applied: s.applied, Leaving: s.leaving, Stays: s.stays, Reason: s.reason,
+				Replicas: s.replicas, Ready: s.ready, Message: s.message,
+			})
 		}
 		all[at].Clusters = append(all[at].Clusters, c.Cluster)
 	}
@@ -100,7 +111,10 @@ func groups(copies []engine.Copy) (all []v1alpha1.CopyGroup) {
 }
 
 func standingOf(c *engine.Copy) standing {
-	s := standing{state: state(c), replicas: c.Entry.Replicas, message: cmp.Or(c.Message, c.Remark.Text, c.Seen.Problem)}
+	s := standing{
+		state: state(c), applied: c.Current(), leaving: c.Want.Action.Removes(), stays: c.Remark.Stays, reason: reason(c),
+		replicas: c.Entry.Replicas, message: cmp.Or(c.Message, c.Remark.Text, c.Seen.Problem),
+	}
 	if !c.Present {
 		return s
 	}
@@ -125,11 +139,27 @@ func standingOf(c *engine.Copy) standing {
 	return s
 }
 
+func reason(c *engine.Copy) v1alpha1.CopyReason {
+	switch {
+	case c.Reason == deliver.Stranger:
+		return v1alpha1.ReasonStranger
+	case c.Reason == deliver.Paused:
+		return v1alpha1.ReasonPaused
+	case c.Reason == deliver.KeptForGood, c.Reason == deliver.HoldsData:
+		return v1alpha1.ReasonKeptForGood
+	case c.Reason == deliver.KeptForWorkload:
+		return v1alpha1.ReasonKeptForWorkload
+	case c.Message == "" && !c.Current():
+		return v1alpha1.ReasonUnderWay
+	}
+	return ""
+}
+
 func state(c *engine.Copy) v1alpha1.CopyState {
 	switch leaving := c.Want.Action.Removes(); {
 	case c.Away:
 		return v1alpha1.CopyUnreachable
-	case leaving && c.Entry.Deselected.Hold != "":
+	case leaving && c.Entry.Guarded():
 		return v1alpha1.CopyHeld
 	case leaving && (c.Want.Hold != "" || c.Phase != deliver.Stuck):
 		return v1alpha1.CopyLeaving

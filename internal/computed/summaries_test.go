@@ -33,8 +33,8 @@ func TestCopiesAreGroupedGravestFirst(t *testing.T) {
 		running("b", func(c *engine.Copy) { c.Behind = true }),
 		running("c", hold(deliver.Delete, "kept")),
 		running("d", func(c *engine.Copy) { c.Phase = deliver.Working }),
-		running("e", hold(deliver.Apply, atoll.Paused)),
-		running("f", func(c *engine.Copy) { c.Want.Action, c.Entry.Deselected.Hold = deliver.Delete, "h" }),
+		running("e", func(c *engine.Copy) { hold(deliver.Apply, atoll.Paused)(c); c.Reason = deliver.Paused }),
+		running("f", func(c *engine.Copy) { c.Want.Action, c.Entry.Deselected = deliver.Delete, &binding.Deselection{Hold: "h"} }),
 		running("g", func(c *engine.Copy) {
 			c.Behind, c.Seen = true, kind.Observation{Status: `{"readyReplicas":1,"updatedReplicas":2}`}
 		}),
@@ -42,18 +42,20 @@ func TestCopiesAreGroupedGravestFirst(t *testing.T) {
 		running("i", hold(deliver.Apply, "an override failed")),
 		running("j", func(*engine.Copy) {}),
 		running("k", func(c *engine.Copy) { c.Seen.Replicas = 7 }),
+		running("l", func(c *engine.Copy) { c.Remark.Stays = true }),
 	})
 	want := []v1alpha1.CopyGroup{
 		{State: v1alpha1.CopyStuck, Replicas: 3, Ready: 3, Message: "an override failed", Clusters: []string{"i"}},
-		{State: v1alpha1.CopyUnreachable, Replicas: 3, Clusters: []string{"h"}},
-		{State: v1alpha1.CopyUnhealthy, Replicas: 3, Ready: 1, Message: "has updated 2 of its 3 replicas", Clusters: []string{"g"}},
-		{State: v1alpha1.CopyHeld, Replicas: 3, Ready: 3, Clusters: []string{"f"}},
-		{State: v1alpha1.CopyWaiting, Replicas: 3, Ready: 3, Message: atoll.Paused, Clusters: []string{"e"}},
-		{State: v1alpha1.CopyUpdating, Replicas: 3, Ready: 3, Clusters: []string{"d"}},
-		{State: v1alpha1.CopyLeaving, Replicas: 3, Ready: 3, Message: "kept", Clusters: []string{"c"}},
-		{State: v1alpha1.CopyBehind, Replicas: 3, Ready: 3, Clusters: []string{"b"}},
-		{State: v1alpha1.CopyHealthy, Replicas: 3, Ready: 3, Clusters: []string{"a", "j"}},
-		{State: v1alpha1.CopyHealthy, Replicas: 7, Ready: 7, Clusters: []string{"k"}},
+		{State: v1alpha1.CopyUnreachable, Applied: true, Replicas: 3, Clusters: []string{"h"}},
+		{State: v1alpha1.CopyUnhealthy, Reason: v1alpha1.ReasonUnderWay, Replicas: 3, Ready: 1, Message: "has updated 2 of its 3 replicas", Clusters: []string{"g"}},
+		{State: v1alpha1.CopyHeld, Leaving: true, Reason: v1alpha1.ReasonUnderWay, Replicas: 3, Ready: 3, Clusters: []string{"f"}},
+		{State: v1alpha1.CopyWaiting, Reason: v1alpha1.ReasonPaused, Replicas: 3, Ready: 3, Message: atoll.Paused, Clusters: []string{"e"}},
+		{State: v1alpha1.CopyUpdating, Reason: v1alpha1.ReasonUnderWay, Replicas: 3, Ready: 3, Clusters: []string{"d"}},
+		{State: v1alpha1.CopyLeaving, Leaving: true, Replicas: 3, Ready: 3, Message: "kept", Clusters: []string{"c"}},
+		{State: v1alpha1.CopyBehind, Reason: v1alpha1.ReasonUnderWay, Replicas: 3, Ready: 3, Clusters: []string{"b"}},
+		{State: v1alpha1.CopyHealthy, Applied: true, Replicas: 3, Ready: 3, Clusters: []string{"a", "j"}},
+		{State: v1alpha1.CopyHealthy, Applied: true, Replicas: 7, Ready: 7, Clusters: []string{"k"}},
+		{State: v1alpha1.CopyHealthy, Applied: true, Stays: true, Replicas: 3, Ready: 3, Clusters: []string{"l"}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -1,17 +1,14 @@
 package dashboard
 
 import (
-	"cmp"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/internal/hubclient"
 )
 
-// clusterRow is what the page shows of a Cluster, most of whose bytes list its APIs.
+// clusterRow is what the page shows of a Cluster.
 type clusterRow struct {
 	Name    string            `json:"name"`
 	State   string            `json:"state"`
@@ -30,22 +27,21 @@ type share struct {
 	Whole float64 `json:"whole"`
 }
 
-func rowOf(c *cluster.Cluster) clusterRow {
+func rowOf(c *hubclient.Cluster) clusterRow {
 	row := clusterRow{Name: c.Name, State: "Ready", Labels: c.Labels, Mode: c.Spec.SyncMode, Version: c.Status.KubernetesVersion}
 	for _, taint := range c.Spec.Taints {
 		row.Taints = append(row.Taints, taint.ToString())
 	}
-	switch ready := meta.FindStatusCondition(c.Status.Conditions, cluster.ConditionReady); {
-	case ready == nil:
-		row.State, row.Message = "Joining", "not probed yet"
+	switch ready, why := c.Readiness(); {
+	case ready == "":
+		row.State, row.Message = "Joining", why
 		return row
-	case ready.Status != metav1.ConditionTrue:
-		// The counts of a member that cannot be seen are old.
-		row.State, row.Message = "NotReady", cmp.Or(ready.Message, ready.Reason)
+	case ready != metav1.ConditionTrue:
+		row.State, row.Message = "NotReady", why
 		return row
 	case c.DeletionTimestamp != nil:
 		row.State = "Unjoining"
-	case slices.ContainsFunc(c.Spec.Taints, func(t corev1.Taint) bool { return t.Key == cluster.TaintUnschedulable }):
+	case c.Cordoned():
 		row.State = "Cordoned"
 	}
 	if nodes := c.Status.NodeSummary; nodes != nil {

@@ -84,7 +84,13 @@ func (h *hub) mirror(resource object.Resource, namespace string) *mirror.Mirror 
 }
 
 // summaryOf also serves for cluster-wide summaries, which have the same fields.
-func summaryOf(s *v1alpha1.PlacementSummary) v1alpha1.Summary { return s.Summary }
+// A Namespace that goes everywhere by itself is no workload, so the page has nothing under its key.
+func summaryOf(s *v1alpha1.PlacementSummary) *v1alpha1.Summary {
+	if s.Summary.Everywhere {
+		return nil
+	}
+	return &s.Summary
+}
 
 // follow fills a topic with what the page shows of each watched object.
 func follow[T, Shown any](ctx context.Context, out *outbox, topic string, m *mirror.Mirror, show func(*T) Shown) {

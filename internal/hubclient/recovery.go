@@ -3,6 +3,7 @@ package hubclient
 import (
 	"context"
 	"io"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -21,10 +22,16 @@ func (c *Client) Recovery(ctx context.Context) (*v1alpha1.Recovery, error) {
 	return answer, ofRecovery(c.rest.Get()).Do(ctx).Into(answer)
 }
 
-// Resumption says what resuming would do.
-func (c *Client) Resumption(ctx context.Context) (*v1alpha1.Resumption, error) {
-	answer := &v1alpha1.Resumption{}
-	return answer, ofRecovery(c.rest.Get()).SubResource("resumption").Do(ctx).Into(answer)
+// Resumption says what resuming would do. It gives a hub that is still looking at its members some time.
+func (c *Client) Resumption(ctx context.Context, patience time.Duration) (answer *v1alpha1.Resumption, _ error) {
+	if err := PollFor(ctx, patience, func() (bool, error) {
+		answer = &v1alpha1.Resumption{}
+		err := ofRecovery(c.rest.Get()).SubResource("resumption").Do(ctx).Into(answer)
+		return !answer.Settling, err
+	}); err != nil {
+		return nil, err
+	}
+	return answer, nil
 }
 
 // Resume ends the pause.
@@ -34,9 +41,16 @@ func (c *Client) Resume(ctx context.Context) error {
 }
 
 // Strays has the members searched for objects that bear the hub's mark, and that it has no record of.
-func (c *Client) Strays(ctx context.Context) (*v1alpha1.StraySearch, error) {
-	answer := &v1alpha1.StraySearch{}
-	return answer, ofRecovery(c.rest.Get()).SubResource("strays").Do(ctx).Into(answer)
+// It returns a search that has not ended once its patience has.
+func (c *Client) Strays(ctx context.Context, patience time.Duration) (answer *v1alpha1.StraySearch, _ error) {
+	if err := PollFor(ctx, patience, func() (bool, error) {
+		answer = &v1alpha1.StraySearch{}
+		err := ofRecovery(c.rest.Get()).SubResource("strays").Do(ctx).Into(answer)
+		return !answer.Searching, err
+	}); err != nil {
+		return nil, err
+	}
+	return answer, nil
 }
 
 // HandOver adopts or releases a stray. For an adoption it returns the name of the ManifestWork.
@@ -48,12 +62,6 @@ func (c *Client) HandOver(ctx context.Context, stray v1alpha1.Stray, adopt, dryR
 	}
 	err := request.Do(ctx).Into(handover)
 	return handover.Work, err
-}
-
-// Checkup has the hub examine itself and its members.
-func (c *Client) Checkup(ctx context.Context) (*v1alpha1.Checkup, error) {
-	answer := &v1alpha1.Checkup{}
-	return answer, c.rest.Get().Resource("checkups").Name(v1alpha1.HubName).Do(ctx).Into(answer)
 }
 
 func ofRecovery(request *rest.Request) *rest.Request {

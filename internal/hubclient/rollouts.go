@@ -3,7 +3,6 @@ package hubclient
 import (
 	"context"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,7 +36,7 @@ func (c *Client) clusterRollouts(ctx context.Context) (rollouts []v1alpha1.Rollo
 
 // Rollout returns that of an object on the hub. The error is NotFound if the object is not rolled out in stages.
 func (c *Client) Rollout(ctx context.Context, source v1alpha1.ObjectRef) (*v1alpha1.Rollout, error) {
-	usual := strings.ToLower(strings.ReplaceAll(source.Name, ":", ".") + "-" + source.Kind)
+	usual := usualName(source.Kind, source.Name)
 	found, err := c.rolloutNamed(ctx, source.Namespace, usual)
 	if err == nil && found.Source == source || err != nil && !apierrors.IsNotFound(err) {
 		return found, err

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 func init() {
 	register(&PlacementSummary{}, &PlacementSummaryList{}, &ClusterPlacementSummary{}, &ClusterPlacementSummaryList{})
@@ -52,8 +55,21 @@ type Summary struct {
 	// Source is the object that a user wrote, and Generation the one of it that the copies should have.
 	Source     ObjectRef `json:"source"`
 	Generation int64     `json:"generation,omitempty"`
+	// UID is the source's.
+	UID types.UID `json:"uid,omitempty"`
 	// Policy names the policy that claims the source, if one does.
 	Policy string `json:"policy,omitempty"`
+	// NeededBy are the workloads that take the source along as a dependency.
+	// +listType=atomic
+	NeededBy []ObjectRef `json:"neededBy,omitempty"`
+	// Everywhere marks a Namespace that goes to every cluster by itself. It has no binding.
+	Everywhere bool `json:"everywhere,omitempty"`
+	// Divided says that the clusters share the source's replicas.
+	Divided bool `json:"divided,omitempty"`
+	// Adopting says that the copies' states are those under a request to take over strangers.
+	Adopting bool `json:"adopting,omitempty"`
+	// Applied says that the source is everywhere that it should be, as it is now, and nowhere else.
+	Applied bool `json:"applied,omitempty"`
 	// State is the gravest of the copies', unless the placement itself is in trouble.
 	State CopyState `json:"state"`
 	// Problem says what is stuck.
@@ -68,6 +84,13 @@ type Summary struct {
 // CopyGroup is the clusters whose copies fare alike. Of a source's several objects on one cluster, the worst off counts.
 type CopyGroup struct {
 	State CopyState `json:"state"`
+	// Applied says that the copies are as the source asks for now, and Leaving that they are no longer wanted.
+	Applied bool `json:"applied,omitempty"`
+	Leaving bool `json:"leaving,omitempty"`
+	// Stays says that the copies ought to be evicted, and cannot be moved.
+	Stays bool `json:"stays,omitempty"`
+	// Reason is set where a program may need to know more than the state.
+	Reason CopyReason `json:"reason,omitempty"`
 	// Replicas are those of each copy, and Ready those of them that are known to be ready.
 	Replicas int32 `json:"replicas,omitempty"`
 	Ready    int32 `json:"ready,omitempty"`
@@ -102,4 +125,21 @@ const (
 	CopyHealthy CopyState = "Healthy"
 	// CopyAbsent is the state of a source that has no copy anywhere.
 	CopyAbsent CopyState = "Absent"
+)
+
+// CopyReason is why a copy is in its state.
+type CopyReason string
+
+// The reasons that commands act on.
+const (
+	// ReasonUnderWay means that a delivery or a removal has met no trouble.
+	ReasonUnderWay CopyReason = "UnderWay"
+	// ReasonStranger means that an object which is not this hub's has the copy's name.
+	ReasonStranger CopyReason = "Stranger"
+	// ReasonPaused means that the hub would change the copy if it were not paused.
+	ReasonPaused CopyReason = "Paused"
+	// ReasonKeptForGood means that only a person can remove an old copy.
+	ReasonKeptForGood CopyReason = "KeptForGood"
+	// ReasonKeptForWorkload means that an old copy leaves only after some workload has.
+	ReasonKeptForWorkload CopyReason = "KeptForWorkload"
 )

@@ -1357,6 +1357,11 @@ func (in *StraySearch) DeepCopyObject() runtime.Object {
 func (in *Summary) DeepCopyInto(out *Summary) {
 	*out = *in
 	out.Source = in.Source
+	if in.NeededBy != nil {
+		in, out := &in.NeededBy, &out.NeededBy
+		*out = make([]ObjectRef, len(*in))
+		copy(*out, *in)
+	}
 	if in.Copies != nil {
 		in, out := &in.Copies, &out.Copies
 		*out = make([]CopyGroup, len(*in))

@@ -12,6 +12,7 @@ import (
 
 	"atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/api/kubefed/federated"
+	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -59,7 +60,7 @@ func (im *Importer) awaitAdoption(ctx context.Context, items []*item) (unsettled
 	if len(unsettled) > 0 {
 		im.Say("Waiting for the hub to take over the copies of %d federated objects.", len(unsettled))
 	}
-	err = await(ctx, im.Timeout, func() (bool, error) {
+	err = hubclient.PollFor(ctx, im.Timeout, func() (bool, error) {
 		if err := im.refresh(ctx, unsettled); err != nil {
 			return false, err
 		}
@@ -71,7 +72,7 @@ func (im *Importer) awaitAdoption(ctx context.Context, items []*item) (unsettled
 			}
 			return it.stored == nil
 		})
-		return len(unsettled) == 0, each(ctx, settled, func(ctx context.Context, it *item) error { return im.edit(ctx, it, withdrawAdoption) })
+		return len(unsettled) == 0, hubclient.Each(ctx, settled, func(ctx context.Context, it *item) error { return im.edit(ctx, it, withdrawAdoption) })
 	})
 	return unsettled, err
 }

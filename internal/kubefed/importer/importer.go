@@ -19,21 +19,16 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/kubefed"
 	"atoll.dev/atoll/internal/object"
 )
 
-const (
-	fieldManager = "atoll-cli"
-	concurrency  = 16
-	pollPeriod   = 250 * time.Millisecond
-)
+const fieldManager = "atoll-cli"
 
 // Options say what to import, and where to.
 type Options struct {
@@ -92,7 +87,7 @@ func (im *Importer) handOver(ctx context.Context, plan *Plan) error {
 		return err
 	}
 	for _, items := range [][]*item{plan.clusters, plan.namespaces, plan.objects} {
-		if err := each(ctx, items, func(ctx context.Context, it *item) error { return im.move(ctx, plan, it) }); err != nil {
+		if err := hubclient.Each(ctx, items, func(ctx context.Context, it *item) error { return im.move(ctx, plan, it) }); err != nil {
 			return err
 		}
 	}
@@ -101,7 +96,7 @@ func (im *Importer) handOver(ctx context.Context, plan *Plan) error {
 		return err
 	}
 	preferences := withoutThoseFor(unsettled, plan.preferences)
-	if err := each(ctx, preferences, func(ctx context.Context, it *item) error { return im.move(ctx, plan, it) }); err != nil {
+	if err := hubclient.Each(ctx, preferences, func(ctx context.Context, it *item) error { return im.move(ctx, plan, it) }); err != nil {
 		return err
 	}
 	return im.reportUnsettled(unsettled)
@@ -118,24 +113,5 @@ func withoutThoseFor(workloads, preferences []*item) []*item {
 	}
 	return slices.DeleteFunc(slices.Clone(preferences), func(it *item) bool {
 		return targets.Has(key(object.At[string](it.copy.Object, "spec", "targetKind"), it))
-	})
-}
-
-// each works on several items at once, and stops at the first error.
-func each[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrency)
-	for _, it := range items {
-		group.Go(func() error { return work(ctx, it) })
-	}
-	return group.Wait()
-}
-
-// await calls done until it holds. Running out of patience is no error: callers look at what is left.
-func await(ctx context.Context, patience time.Duration, done func() (bool, error)) error {
-	deadline := time.Now().Add(patience)
-	return wait.PollUntilContextCancel(ctx, pollPeriod, true, func(context.Context) (bool, error) {
-		finished, err := done()
-		return finished || time.Now().After(deadline), err
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/kubefed/core"
 	"atoll.dev/atoll/api/kubefed/federated"
+	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/object"
 )
 
@@ -35,7 +36,7 @@ func (im *Importer) unmark(ctx context.Context, p *Plan) error {
 	if !p.resumed {
 		return nil
 	}
-	return each(ctx, slices.Concat(p.clusters, p.tenants()), func(ctx context.Context, it *item) error {
+	return hubclient.Each(ctx, slices.Concat(p.clusters, p.tenants()), func(ctx context.Context, it *item) error {
 		return im.editOnHost(ctx, it, func(obj *unstructured.Unstructured) { annotate(obj, atoll.ImportedAnnotation, "") })
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"atoll.dev/atoll/api/kubefed/core"
+	"atoll.dev/atoll/internal/hubclient"
 )
 
 // pausePatience is far longer than a KubeFed that runs needs to answer.
@@ -16,13 +17,13 @@ const pausePatience = 30 * time.Second
 
 // pause stops KubeFed from propagating, in a way that outlasts its restarts.
 func (im *Importer) pause(ctx context.Context, p *Plan) error {
-	err := each(ctx, p.types, func(ctx context.Context, it *item) error { return im.mark(ctx, p, it, disable) })
+	err := hubclient.Each(ctx, p.types, func(ctx context.Context, it *item) error { return im.mark(ctx, p, it, disable) })
 	if err != nil {
 		return err
 	}
 	var configs core.FederatedTypeConfigList
 	running := func(config core.FederatedTypeConfig) bool { return config.Status.PropagationController == core.Running }
-	err = await(ctx, pausePatience, func() (bool, error) {
+	err = hubclient.PollFor(ctx, pausePatience, func() (bool, error) {
 		configs = core.FederatedTypeConfigList{}
 		err := im.host.List(ctx, &configs, client.InNamespace(im.HostNamespace))
 		return !slices.ContainsFunc(configs.Items, running), err
@@ -35,7 +36,7 @@ func (im *Importer) pause(ctx context.Context, p *Plan) error {
 	} else {
 		im.Say("KubeFed has stopped propagating.")
 	}
-	return each(ctx, configs.Items, im.acknowledge)
+	return hubclient.Each(ctx, configs.Items, im.acknowledge)
 }
 
 // acknowledge answers for a KubeFed that is not running. On its return it would start to

@@ -15,21 +15,19 @@ import (
 	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/api/kubefed/core"
+	"atoll.dev/atoll/internal/hubclient"
 	"atoll.dev/atoll/internal/phrase"
 )
 
 // prepare does all that can be done while KubeFed is in charge.
 func (im *Importer) prepare(ctx context.Context, p *Plan) error {
-	if err := each(ctx, p.types, func(ctx context.Context, it *item) error { return im.create(ctx, it) }); err != nil {
+	if err := hubclient.Each(ctx, p.types, func(ctx context.Context, it *item) error { return im.create(ctx, it) }); err != nil {
 		return err
 	}
-	for name, token := range p.tokens {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.hubNamespace, Name: name}, Data: map[string][]byte{cluster.SecretTokenKey: token}}
-		if err := im.hub.Create(ctx, secret); err != nil {
-			return fmt.Errorf("store the Secret %s on the hub: %w", name, err)
-		}
+	if err := hubclient.Each(ctx, slices.Collect(maps.Keys(p.tokens)), func(ctx context.Context, name string) error { return im.storeToken(ctx, p, name) }); err != nil {
+		return err
 	}
-	if err := each(ctx, p.clusters, func(ctx context.Context, it *item) error { return im.create(ctx, it) }); err != nil {
+	if err := hubclient.Each(ctx, p.clusters, func(ctx context.Context, it *item) error { return im.create(ctx, it) }); err != nil {
 		return err
 	}
 	if err := im.awaitClusters(ctx, p); err != nil {
@@ -38,7 +36,15 @@ func (im *Importer) prepare(ctx context.Context, p *Plan) error {
 	if err := im.createNamespaces(ctx, p); err != nil {
 		return err
 	}
-	return each(ctx, p.tenants(), func(ctx context.Context, it *item) error { return im.create(ctx, it, client.DryRunAll) })
+	return hubclient.Each(ctx, p.tenants(), func(ctx context.Context, it *item) error { return im.create(ctx, it, client.DryRunAll) })
+}
+
+func (im *Importer) storeToken(ctx context.Context, p *Plan, name string) error {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.hubNamespace, Name: name}, Data: map[string][]byte{cluster.SecretTokenKey: p.tokens[name]}}
+	if err := im.hub.Create(ctx, secret); err != nil {
+		return fmt.Errorf("store the Secret %s on the hub: %w", name, err)
+	}
+	return nil
 }
 
 // tenants returns the items that are not the administrator's.
@@ -70,7 +76,7 @@ func (im *Importer) createNamespaces(ctx context.Context, p *Plan) error {
 			names.Insert(it.copy.GetNamespace())
 		}
 	}
-	return each(ctx, sets.List(names), func(ctx context.Context, name string) error {
+	return hubclient.Each(ctx, sets.List(names), func(ctx context.Context, name string) error {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{policy.SkipAutoPropagationLabel: "true"}}}
 		if err := im.hub.Create(ctx, namespace); client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("create namespace %s on the hub: %w", name, err)
@@ -91,7 +97,7 @@ func (im *Importer) awaitClusters(ctx context.Context, p *Plan) error {
 			awaited[onHost.Name] = "it has not answered yet"
 		}
 	}
-	err := await(ctx, im.Timeout, func() (bool, error) {
+	err := hubclient.PollFor(ctx, im.Timeout, func() (bool, error) {
 		var members cluster.ClusterList
 		err := im.hub.List(ctx, &members)
 		for _, member := range members.Items {

@@ -12,14 +12,15 @@ import (
 	workv1alpha1 "open-cluster-management.io/api/work/v1alpha1"
 
 	"atoll.dev/atoll/api/ocm"
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 )
 
-const workSetResource = "manifestworkreplicasets"
+var workSets = ocm.SetVersion.WithResource("manifestworkreplicasets")
 
 // A workSetReport shows a ManifestWorkReplicaSet, cluster by cluster and manifest by manifest.
 type workSetReport struct {
-	objectRef
+	object.Key
 	Summary  workv1alpha1.ManifestWorkReplicaSetSummary `json:"summary"`
 	Clusters []setClusterReport                         `json:"clusters,omitempty"`
 	Notes    []string                                   `json:"notes,omitempty"`
@@ -35,29 +36,25 @@ type setClusterReport struct {
 	Message string `json:"message,omitempty"`
 }
 
-func (r *statusReader) namesWorkSet(kind string) bool {
-	mapping, err := r.flags.mapping(kind)
-	return err == nil && mapping.Resource == ocm.SetVersion.WithResource(workSetResource)
-}
-
-func (r *statusReader) workSet(ctx context.Context, name string) (*workSetReport, error) {
-	report := &workSetReport{objectRef: objectRef{Kind: "ManifestWorkReplicaSet", Namespace: r.namespace, Name: name}}
+func readWorkSet(ctx context.Context, hub *connection, key object.Key) (*workSetReport, error) {
+	report := &workSetReport{Key: key}
 	var set workv1alpha1.ManifestWorkReplicaSet
-	err := decodeResponse(ctx, r.get(ocm.SetVersion, workSetResource, r.namespace).Name(name), &set)
+	err := hub.Read(ctx, &set, workSets, key.Namespace, key.Name)
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the hub has no %s; check the name, and give its namespace with -n", report.objectRef)
+		return nil, fmt.Errorf("the hub has no %s; check the name, and give its namespace with -n", report.Key)
 	} else if err != nil {
 		return nil, err
 	}
 	report.Summary, report.Notes = set.Status.Summary, setNotes(&set)
 
-	works, err := listItems[workv1.ManifestWork](ctx, r.get(ocm.SetVersion, workSetResource, r.namespace).Name(name).SubResource("works"))
+	var shown workv1.ManifestWorkList
+	err = hub.Read(ctx, &shown, workSets, key.Namespace, key.Name, "works")
 	if apierrors.IsForbidden(err) {
-		report.Notes = append(report.Notes, "To see each cluster, you need the verb get on "+workSetResource+"/works.")
+		report.Notes = append(report.Notes, "To see each cluster, you need the verb get on "+workSets.Resource+"/works.")
 		return report, nil
 	}
-	for i := range works {
-		report.Clusters = append(report.Clusters, reportSetCluster(&works[i]))
+	for i := range shown.Items {
+		report.Clusters = append(report.Clusters, reportSetCluster(&shown.Items[i]))
 	}
 	return report, err
 }
@@ -93,35 +90,26 @@ func reportSetCluster(work *workv1.ManifestWork) setClusterReport {
 
 // write gives one line to all the clusters on which an object is alike.
 func (r *workSetReport) write(p *page) {
-	p.line(fmt.Sprintf("%s: %d of %d clusters have the latest revision", r, r.Summary.Updated, r.Summary.DesiredTotal))
+	p.linef("%s: %d of %d clusters have the latest revision", r, r.Summary.Updated, r.Summary.DesiredTotal)
 	type row [6]string
-	var rows []row
-	clusters := map[row][]string{}
-	add := func(cluster string, cells row) {
-		if clusters[cells] == nil {
-			rows = append(rows, cells)
-		}
-		clusters[cells] = append(clusters[cells], cluster)
-	}
+	var groups alike[row]
 	for _, c := range r.Clusters {
 		revision := "latest"
 		if c.Behind {
 			revision = "earlier"
 		}
 		for _, m := range c.Manifests {
-			add(c.Name, row(append([]string{revision}, m.cells()...)))
+			groups.add(c.Name, row(append([]string{revision}, m.cells()...)))
 		}
 		if len(c.Manifests) == 0 {
-			add(c.Name, row{"-", "-", "-", "-", "-", c.Message})
+			groups.add(c.Name, row{"-", "-", "-", "-", "-", c.Message})
 		}
 	}
-	if len(rows) > 0 {
-		p.line()
-		p.line(slices.Concat([]string{"CLUSTERS", "REVISION"}, manifestHeadings)...)
+	slices.SortStableFunc(groups.rows, func(a, b row) int { return cmp.Compare(groups.clusters[a][0], groups.clusters[b][0]) })
+	var rows [][]string
+	for _, cells := range groups.rows {
+		rows = append(rows, append([]string{phrase.List(groups.clusters[cells])}, cells[:]...))
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(clusters[a][0], clusters[b][0]) })
-	for _, cells := range rows {
-		p.line(append([]string{phrase.List(clusters[cells])}, cells[:]...)...)
-	}
+	p.table(rows, slices.Concat([]string{"CLUSTERS", "REVISION"}, manifestHeadings)...)
 	p.paragraph(r.Notes...)
 }

@@ -13,17 +13,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	workv1 "open-cluster-management.io/api/work/v1"
+
+	"atoll.dev/atoll/internal/object"
 )
 
 // A workReport shows a ManifestWork, manifest by manifest.
 type workReport struct {
-	objectRef
+	object.Key
 	Manifests []manifestReport `json:"manifests,omitempty"`
 	Notes     []string         `json:"notes,omitempty"`
 }
 
 type manifestReport struct {
-	objectRef
+	object.Key
 	// Conditions has the status of each type.
 	Conditions map[string]metav1.ConditionStatus `json:"conditions"`
 	Feedback   map[string]string                 `json:"feedback,omitempty"`
@@ -32,17 +34,14 @@ type manifestReport struct {
 
 const feedbackSynced = "StatusFeedbackSynced"
 
-func (r *statusReader) namesWork(kind string) bool {
-	mapping, err := r.flags.mapping(kind)
-	return err == nil && mapping.Resource.Group == workv1.GroupName && mapping.Resource.Resource == "manifestworks"
-}
+var works = schema.GroupVersion(workv1.GroupVersion).WithResource("manifestworks")
 
-func (r *statusReader) work(ctx context.Context, name string) (*workReport, error) {
-	report := &workReport{objectRef: objectRef{Kind: "ManifestWork", Namespace: r.namespace, Name: name}}
+func readWork(ctx context.Context, hub *connection, key object.Key) (*workReport, error) {
+	report := &workReport{Key: key}
 	var work workv1.ManifestWork
-	err := decodeResponse(ctx, r.get(schema.GroupVersion(workv1.GroupVersion), "manifestworks", r.namespace).Name(name), &work)
+	err := hub.Read(ctx, &work, works, key.Namespace, key.Name)
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the hub has no %s; check the name, and give its cluster with -n", report.objectRef)
+		return nil, fmt.Errorf("the hub has no %s; check the name, and give its cluster with -n", report.Key)
 	} else if err != nil {
 		return nil, err
 	}
@@ -66,7 +65,7 @@ func (r *statusReader) work(ctx context.Context, name string) (*workReport, erro
 func reportManifest(m *workv1.ManifestCondition) manifestReport {
 	id := &m.ResourceMeta
 	r := manifestReport{
-		objectRef:  objectRef{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name},
+		Key:        object.Key{Group: id.Group, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name},
 		Conditions: map[string]metav1.ConditionStatus{}, Feedback: map[string]string{},
 	}
 	for _, c := range m.Conditions {
@@ -111,12 +110,10 @@ func (m *manifestReport) cells() []string {
 
 func (r *workReport) write(p *page) {
 	p.line(r.String())
-	if len(r.Manifests) > 0 {
-		p.line()
-		p.line(manifestHeadings...)
-	}
+	var rows [][]string
 	for _, m := range r.Manifests {
-		p.line(m.cells()...)
+		rows = append(rows, m.cells())
 	}
+	p.table(rows, manifestHeadings...)
 	p.paragraph(r.Notes...)
 }

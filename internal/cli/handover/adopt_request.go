@@ -1,4 +1,4 @@
-package cli
+package handover
 
 import (
 	"context"
@@ -11,20 +11,19 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"atoll.dev/atoll/api/karmada/policy"
-	"atoll.dev/atoll/api/karmada/work"
 )
 
 const (
 	// adoptManager owns the request. So withdrawing it spares a user's own annotation,
 	// and a later run knows a request that a killed one left.
 	adoptManager = "atoll-adopt"
-	// echoAnnotation rides on the request for a Namespace, whose Works read as applied whether
-	// or not it is adopted. It is sent to members, so a Work that shows it answers the request.
+	// echoAnnotation rides on the request for a Namespace, whose copies read as applied whether or not
+	// they are adopted. It changes the manifest, so they read so again only once they have been written.
 	echoAnnotation = "adoption.atoll.dev/requested"
 )
 
 // ask requests that the hub take over the template's copies.
-func (t *handed) ask(ctx context.Context, dryRun bool) error {
+func (t *template) ask(ctx context.Context, dryRun bool) error {
 	if t.Annotations[policy.ConflictResolutionAnnotation] == "abort" {
 		return errors.New("its annotation " + policy.ConflictResolutionAnnotation + " says abort; remove that")
 	}
@@ -35,7 +34,7 @@ func (t *handed) ask(ctx context.Context, dryRun bool) error {
 	return t.apply(ctx, request, dryRun)
 }
 
-func (t *handed) withdraw(ctx context.Context) error {
+func (t *template) withdraw(ctx context.Context) error {
 	// A conflict is with the UID, so the template is gone either way.
 	if err := t.apply(ctx, nil, false); !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 		return err
@@ -44,11 +43,11 @@ func (t *handed) withdraw(ctx context.Context) error {
 }
 
 // asked reports whether a request stands on the template.
-func (t *handed) asked() bool {
+func (t *template) asked() bool {
 	return slices.ContainsFunc(t.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == adoptManager })
 }
 
-func (t *handed) apply(ctx context.Context, annotations map[string]string, dryRun bool) error {
+func (t *template) apply(ctx context.Context, annotations map[string]string, dryRun bool) error {
 	// The UID keeps the apply from creating a template that has been deleted.
 	body, err := json.Marshal(metav1.PartialObjectMetadata{
 		TypeMeta:   t.TypeMeta,
@@ -63,18 +62,4 @@ func (t *handed) apply(ctx context.Context, annotations map[string]string, dryRu
 	}
 	_, err = t.client.Patch(ctx, t.Name, types.ApplyPatchType, body, options)
 	return err
-}
-
-// echoed returns the names in the manifests that show a request.
-func echoed(works []work.Work) []string {
-	var names []string
-	for i := range works {
-		for _, manifest := range works[i].Spec.Workload.Manifests {
-			var o metav1.PartialObjectMetadata
-			if json.Unmarshal(manifest.Raw, &o) == nil && o.Annotations[echoAnnotation] != "" {
-				names = append(names, o.Name)
-			}
-		}
-	}
-	return names
 }
