@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"atoll.dev/atoll/bench/internal/contest"
 	"atoll.dev/atoll/bench/internal/delivery"
@@ -20,6 +21,7 @@ import (
 	"atoll.dev/atoll/bench/internal/scale"
 	"atoll.dev/atoll/bench/internal/services"
 	"atoll.dev/atoll/bench/internal/view"
+	"atoll.dev/atoll/bench/internal/wide"
 )
 
 func main() {
@@ -33,12 +35,13 @@ func main() {
 		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(
-		command("delivery", "Time Deployments on their way to every member", &delivery.Benchmark{}),
-		command("view", "Time lists of all the members' Pods", &view.Benchmark{}),
-		command("services", "Time a change of readiness on its way to every importer", &services.Benchmark{}),
-		sized("scale", "Measure one hub at size, on simulated members", measure),
-		sized("fleet", "Keep such a hub running, and print its kubeconfig", func(ctx context.Context, size scale.Size, program string) error {
-			return scale.Serve(ctx, os.Stdout, size, program)
+		contested("delivery", "Time Deployments on their way to every member", &delivery.Benchmark{}),
+		contested("view", "Time lists of all the members' Pods", &view.Benchmark{}),
+		contested("services", "Time a change of readiness on its way to every importer", &services.Benchmark{}),
+		alone("wide", "Time every command of atoll, and kubectl and helm through a hub", wide.Measure),
+		alone("scale", "Measure one hub at size, on simulated members", scale.Measure),
+		alone("fleet", "Keep such a hub running, and print its kubeconfig", func(ctx context.Context, size scale.Size, program string) (*report.Report, error) {
+			return nil, scale.Serve(ctx, os.Stdout, size, program)
 		}),
 	)
 	if err := root.ExecuteContext(ctx); err != nil {
@@ -47,7 +50,8 @@ func main() {
 	}
 }
 
-func command(name, short string, b contest.Benchmark) *cobra.Command {
+// contested is the command of a benchmark that other hubs can take part in.
+func contested(name, short string, b contest.Benchmark) *cobra.Command {
 	var options contest.Options
 	var file string
 	cmd := &cobra.Command{
@@ -69,22 +73,27 @@ func command(name, short string, b contest.Benchmark) *cobra.Command {
 	return cmd
 }
 
-func sized(name, short string, run func(ctx context.Context, size scale.Size, program string) error) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
-	var size scale.Size
-	cmd.Flags().SortFlags = false
-	size.AddFlags(cmd.Flags())
-	program := cmd.Flags().String("atoll", "", "the atoll `program` to start (default: build ./cmd/atoll)")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), size, *program) }
-	return cmd
+// flagged is a pointer to options that come from flags.
+type flagged[Options any] interface {
+	*Options
+	AddFlags(*pflag.FlagSet)
 }
 
-func measure(ctx context.Context, size scale.Size, program string) error {
-	r, err := scale.Measure(ctx, size, program)
-	if r != nil {
-		fmt.Print(r.Markdown())
+// alone is the command of a benchmark that starts Atoll itself, and no other hub.
+func alone[O any, P flagged[O]](name, short string, run func(ctx context.Context, options O, program string) (*report.Report, error)) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
+	var options O
+	cmd.Flags().SortFlags = false
+	P(&options).AddFlags(cmd.Flags())
+	program := cmd.Flags().String("atoll", "", "the atoll `program` to start (default: build ./cmd/atoll)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		r, err := run(cmd.Context(), options, *program)
+		if r != nil {
+			fmt.Print(r.Markdown())
+		}
+		return err
 	}
-	return err
+	return cmd
 }
 
 func save(r *report.Report, file string) error {

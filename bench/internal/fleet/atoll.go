@@ -46,7 +46,7 @@ func (l *Launcher) Atoll(ctx context.Context, mode Mode, members []*Server) (*At
 		return nil, err
 	}
 	address := child.FreeAddress()
-	server, process, err := l.serve(ctx, "atoll", filepath.Join(dir, "hub"), "serve", "--listen", address)
+	server, process, err := l.Serve(ctx, "atoll", filepath.Join(dir, "hub"), "serve", "--listen", address)
 	if err != nil {
 		return nil, err
 	}
@@ -75,16 +75,17 @@ func (l *Launcher) join(ctx context.Context, a *Atoll, mode Mode, member *Server
 	if err != nil {
 		return err
 	}
-	agent, err := l.start(ctx, filepath.Join(a.dir, "agent-"+member.Name), "agent", "--token", token, "--member-kubeconfig", member.Kubeconfig)
+	agent, err := l.start(filepath.Join(a.dir, "agent-"+member.Name), "agent", "--token", token, "--member-kubeconfig", member.Kubeconfig)
 	if err != nil {
 		return fmt.Errorf("start the agent of %s: %w", member.Name, err)
 	}
 	a.children = append(a.children, agent)
-	return agent.Await(func() error { return a.checkReady(context.WithoutCancel(ctx), member.Name) })
+	return agent.Await(func() error { return a.CheckReady(context.WithoutCancel(ctx), member.Name) })
 }
 
-func (a *Atoll) checkReady(ctx context.Context, name string) error {
-	raw, err := a.Typed.Discovery().RESTClient().Get().SetHeader("Accept", "application/json").
+// CheckReady fails unless the hub s has a Ready cluster of that name.
+func (s *Server) CheckReady(ctx context.Context, name string) error {
+	raw, err := s.Typed.Discovery().RESTClient().Get().SetHeader("Accept", "application/json").
 		AbsPath("apis", Clusters.Group, Clusters.Version, Clusters.Resource, name).DoRaw(ctx)
 	if err != nil {
 		return err
@@ -109,11 +110,11 @@ func (a *Atoll) Run(ctx context.Context, args ...string) (string, error) {
 }
 
 // Restart kills the hub and starts it again. It does not wait for it to serve.
-func (a *Atoll) Restart(ctx context.Context) error {
+func (a *Atoll) Restart() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.children[0].Kill()
-	process, err := a.launcher.start(ctx, filepath.Join(a.dir, "hub"), "serve", "--listen", a.address)
+	process, err := a.launcher.start(filepath.Join(a.dir, "hub"), "serve", "--listen", a.address)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (s *Server) Collection(resource schema.GroupVersionResource, namespace Name
 	}
 }
 
-// Labelled narrows what Names, Drain and Purge see.
+// Labelled narrows what Metadata, Names, Drain and Purge see.
 func (c Collection) Labelled(selector string) Collection {
 	c.selector = selector
 	return c
@@ -51,17 +51,23 @@ func (c Collection) Delete(ctx context.Context, name string) error {
 	return c.objects.Delete(ctx, name, metav1.DeleteOptions{})
 }
 
-// Names lists the objects. A resource that is not served has none.
-func (c Collection) Names(ctx context.Context) ([]string, error) {
+// Metadata lists the objects without their content. A resource that is not served has none.
+func (c Collection) Metadata(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
 	list, err := c.metadata.List(ctx, metav1.ListOptions{LabelSelector: c.selector})
 	if err != nil {
 		return nil, ignoreRace(err)
 	}
-	names := make([]string, len(list.Items))
-	for i := range list.Items {
-		names[i] = list.Items[i].Name
+	return list.Items, nil
+}
+
+// Names lists the objects' names.
+func (c Collection) Names(ctx context.Context) ([]string, error) {
+	items, err := c.Metadata(ctx)
+	names := make([]string, len(items))
+	for i := range items {
+		names[i] = items[i].Name
 	}
-	return names, nil
+	return names, err
 }
 
 // Drain deletes every object and waits out their finalizers.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -28,39 +27,29 @@ func (l *Launcher) Members(ctx context.Context, n int) ([]*Server, error) {
 		name := "member" + strconv.Itoa(i+1)
 		log.Printf("starting %s", name)
 		var err error
-		if members[i], _, err = l.serve(ctx, name, filepath.Join(l.Group.Dir, name), "sandbox", "member", "--bare"); err != nil {
+		if members[i], _, err = l.Serve(ctx, name, filepath.Join(l.Group.Dir, name), "sandbox", "member", "--bare"); err != nil {
 			return nil, err
 		}
 	}
 	return members, nil
 }
 
-// serve starts an API server, and connects to it once it has written its kubeconfig.
-func (l *Launcher) serve(ctx context.Context, name, dir string, args ...string) (*Server, *child.Process, error) {
-	process, err := l.start(ctx, dir, args...)
+// Serve starts an API server, and connects to it once it is ready. The server
+// outlives ctx, because an interrupted round still cleans up through it.
+func (l *Launcher) Serve(ctx context.Context, name, dir string, args ...string) (*Server, *child.Process, error) {
+	if err := errors.Join(l.Build(ctx), ctx.Err()); err != nil {
+		return nil, nil, err
+	}
+	process, err := l.Group.Serve(exec.Command(l.Program, args...), dir)
 	if err != nil {
 		return nil, nil, fmt.Errorf("start %s: %w", name, err)
 	}
-	kubeconfig := filepath.Join(dir, "admin.kubeconfig")
-	err = process.Await(func() error {
-		_, err := os.Stat(kubeconfig)
-		return err
-	})
-	var server *Server
-	if err == nil {
-		server, err = connect(name, kubeconfig)
-	}
-	if err != nil {
-		process.Kill()
-	}
+	server, err := connect(name, child.Kubeconfig(dir))
 	return server, process, err
 }
 
-// start runs a process that outlives ctx, because an interrupted round still cleans up through it.
-func (l *Launcher) start(ctx context.Context, dir string, args ...string) (*child.Process, error) {
-	if err := errors.Join(l.build(ctx), ctx.Err()); err != nil {
-		return nil, err
-	}
+// start runs the program on a data folder, and does not wait for it.
+func (l *Launcher) start(dir string, args ...string) (*child.Process, error) {
 	return l.Group.Start(exec.Command(l.Program, append(args, "--data-dir", dir)...))
 }
 
@@ -76,16 +65,11 @@ func (l *Launcher) run(ctx context.Context, hub *Server, args ...string) (string
 	return strings.TrimSpace(string(out)), err
 }
 
-func (l *Launcher) build(ctx context.Context) error {
-	if l.Program != "" {
-		return nil
+// Build makes sure that there is a Program.
+func (l *Launcher) Build(ctx context.Context) (err error) {
+	if l.Program == "" {
+		log.Print("building atoll")
+		l.Program, err = child.BuildAtoll(ctx, l.Group.Dir)
 	}
-	log.Print("building atoll")
-	program := filepath.Join(l.Group.Dir, "atoll")
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", program, "atoll.dev/atoll/cmd/atoll")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build atoll (run inside its repository, or give --atoll): %w\n%s", err, out)
-	}
-	l.Program = program
-	return nil
+	return err
 }
