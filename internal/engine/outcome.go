@@ -121,7 +121,7 @@ func (o *Outcome) Problem() string {
 	if o.Rollout != nil && o.Rollout.Phase.NeedsPerson() {
 		stopped = o.Rollout.Message
 	}
-	return clauses(unfit, stopped, sentence(slices.Concat(o.Missed, o.notes(deliver.Stuck))))
+	return phrase.Join("; ", unfit, stopped, sentence(slices.Concat(o.Missed, o.notes(deliver.Stuck))))
 }
 
 // Warning says what a rollout is waiting for, and what members remarked on the copies that they accepted, or is empty.
@@ -130,11 +130,7 @@ func (o *Outcome) Warning() string {
 	if r := o.Rollout; r != nil && r.Phase != v1alpha1.RolloutComplete && !r.Phase.NeedsPerson() {
 		waiting = r.Message
 	}
-	return clauses(waiting, sentence(o.notes(deliver.Done)))
-}
-
-func clauses(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+	return phrase.Join("; ", waiting, sentence(o.notes(deliver.Done)))
 }
 
 func (o *Outcome) notes(phase deliver.Phase) []Note {
