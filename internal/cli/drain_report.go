@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
@@ -54,12 +55,23 @@ func reportDrain(member string, summaries []v1alpha1.PlacementSummary) (report d
 }
 
 func remainderOf(member string, s *v1alpha1.Summary, c *v1alpha1.CopyGroup) remainder {
-	why := cmp.Or(c.Message, s.Problem, "the hub has not begun to move it")
+	why := cmp.Or(c.Message, underWay(c), s.Problem, "the hub has not begun to move it")
 	// The engine says why a copy stays in a sentence that has the member as its subject.
 	if c.Stays && c.Applied && c.Message != "" {
 		why = member + " " + why
 	}
 	return remainder{object.Key(s.Source), why}
+}
+
+// underWay words the progress of a copy that has met no trouble, for which a summary has only a reason.
+func underWay(c *v1alpha1.CopyGroup) string {
+	switch {
+	case c.Reason != v1alpha1.ReasonUnderWay:
+		return ""
+	case c.Leaving:
+		return "removal " + atoll.UnderWay
+	}
+	return "delivery " + atoll.UnderWay
 }
 
 func (r drainReport) movingNames() string {

@@ -35,3 +35,19 @@ func TestDrainTellsWhatMovesFromWhatStays(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+func TestDrainSaysHowFarEachMoveHasCome(t *testing.T) {
+	report := reportDrain("a", fromYAML[[]v1alpha1.PlacementSummary](t, `
+- summary: {source: {name: unnoticed}, copies: [{clusters: [a], applied: true}]}
+- summary: {source: {name: arriving}, copies: [{clusters: [a], reason: UnderWay}]}
+- summary: {source: {name: leaving}, problem: "b: refused", copies: [{clusters: [a], leaving: true, reason: UnderWay}]}
+`))
+	var said []string
+	for _, left := range report.moving {
+		said = append(said, left.why)
+	}
+	want := []string{"the hub has not begun to move it", "delivery is under way", "removal is under way"}
+	if diff := cmp.Diff(want, said); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
