@@ -25,8 +25,8 @@ import (
 const (
 	// readSize is what a list parses in one turn. Each read also costs the member's connection a write.
 	readSize = 32 << 10
-	// maxPages is far more than a store has room for.
-	maxPages    = 4000
+	// maxPages is more than a store has room for, even in the shortest pages.
+	maxPages    = 1_000_000 / leastPage
 	pageTimeout = time.Minute
 	// watchSeconds is the least time after which a watch is renewed.
 	watchSeconds = 300
