@@ -56,6 +56,18 @@ func FuzzCommand(f *testing.F) {
 	})
 }
 
+func TestAnAgentCannotGiveTheEnginesReasons(t *testing.T) {
+	for sent, want := range map[deliver.Reason]deliver.Reason{
+		deliver.Stranger: deliver.Stranger, deliver.Blind: deliver.Blind,
+		deliver.Clash: deliver.Other, deliver.Paused: deliver.Other, deliver.KeptForWorkload: deliver.Other, -1: deliver.Other,
+	} {
+		r := report{Report: deliver.Report{Phase: deliver.Stuck, Reason: sent}}
+		if got := r.vetted(); got != (deliver.Report{Phase: deliver.Stuck, Reason: want}) {
+			t.Errorf("reason %d came out as %+v, want reason %d", sent, got, want)
+		}
+	}
+}
+
 func TestAnAgentsReportsMayWeighOnlySoMuch(t *testing.T) {
 	onBench(t, func(_ *testing.T, b *bench) {
 		heavy := done

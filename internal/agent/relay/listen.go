@@ -87,6 +87,10 @@ func (r *report) vetted() deliver.Report {
 	if len(vetted.Digest) > maxDigest {
 		vetted.Digest = ""
 	}
+	// The later reasons are the engine's, which would take them for its own word.
+	if vetted.Reason < deliver.Other || vetted.Reason >= deliver.Clash {
+		vetted.Reason = deliver.Other
+	}
 	var err error
 	if r.Live != nil {
 		vetted.Live, err = object.Parse(r.Live)
