@@ -207,6 +207,7 @@ func TestASilentAgentIsNamed(t *testing.T) {
 }
 
 // Agents store orders, and outlive hubs' releases, so a renamed field is a change of format.
+// A moved one changes only the tags, so that each order travels once more.
 func TestAnOrderKeepsItsSpelling(t *testing.T) {
 	want := wantOf("flags", "1")
 	want.Action, want.Method, want.Executor = deliver.Delete, &deliver.Method{CreateOnly: true}, "ida"
@@ -214,7 +215,7 @@ func TestAnOrderKeepsItsSpelling(t *testing.T) {
 	o := newOrder(want, 7)
 	o.Tag, o.Past = 0, deliver.Past{UID: "u1", Final: kind.Observation{Finished: true}}
 	const spelling = `{"want":{"resource":{"version":"v1","kind":"ConfigMap","plural":"configmaps"},"namespace":"shop","name":"flags",` +
-		`"Action":2,"Method":{"createOnly":true},"Executor":"ida","Show":true,"Adopt":true,"SpareData":true,"Hold":"wait"},` +
+		`"Method":{"createOnly":true},"Executor":"ida","Hold":"wait","Action":2,"Show":true,"Adopt":true,"SpareData":true},` +
 		`"recipe":7,"digest":"1","manifest":{"data":{}},"past":{"UID":"u1","Final":{"finished":true}}}`
 	if got, err := json.Marshal(o, encoding); err != nil || string(got) != spelling {
 		t.Errorf("got %s (%v), want %s", got, err, spelling)
