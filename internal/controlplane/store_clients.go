@@ -40,11 +40,13 @@ func routeStoreClients() {
 }
 
 // newClient returns one that calls the store's functions. It writes only while the disk has room.
+// It cannot stream a range, so Kubernetes reads in pages.
 func (s *store) newClient() *clientv3.Client {
 	server := s.etcd.Server
 	client := v3client.New(server)
 	client.KV = clientv3.NewKVFromKVClient(adapter.KvServerToKvClient(s.disk.GuardKV(v3rpc.NewQuotaKVServer(server))), client)
 	client.Lease = clientv3.NewLeaseFromLeaseClient(adapter.LeaseServerToLeaseClient(s.disk.GuardLeases(v3rpc.NewQuotaLeaseServer(server))), client, time.Second)
+	client.Watcher = clientv3.NewWatchFromWatchClient(queuedWatches{adapter.WatchServerToWatchClient(v3rpc.NewWatchServer(server))}, client)
 	return client
 }
 

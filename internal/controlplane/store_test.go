@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -43,6 +44,36 @@ func TestAStoreOverItsQuotaTidiesItselfAndTakesWritesAgain(t *testing.T) {
 	check(t, err)
 	if u := s.usage(); u.Full || u.Size > 10<<20 || string(kept.Kvs[0].Value) != strconv.Itoa(versions-1)+megabyte {
 		t.Errorf("the tidied store has %+v, and a value of %d bytes", u, len(kept.Kvs[0].Value))
+	}
+}
+
+func TestAWatchOutlastsManyOthersThatEndAtOnce(t *testing.T) {
+	s, err := startStore(filepath.Join(t.TempDir(), storeFolder), true)
+	check(t, err)
+	defer s.close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	lasting := s.client.Watch(ctx, "/a")
+	for round := range 5 {
+		brief, end := context.WithCancel(ctx)
+		var others []clientv3.WatchChan
+		for range 500 {
+			others = append(others, s.client.Watch(brief, "/b"))
+		}
+		end()
+		for _, other := range others {
+			select {
+			case <-other:
+			case <-ctx.Done():
+				t.Fatal("a cancelled watch never ended")
+			}
+		}
+		want := strconv.Itoa(round)
+		_, err := s.client.Put(ctx, "/a", want)
+		check(t, err)
+		if got := <-lasting; len(got.Events) != 1 || string(got.Events[0].Kv.Value) != want {
+			t.Fatalf("in round %s, the lasting watch got %v", want, got.Events)
+		}
 	}
 }
 
