@@ -48,6 +48,7 @@ func TestFederatedPreferenceDividesWithoutTouchingTheSpec(t *testing.T) {
 	}
 	f.Hub.Apply(fedNamespace(fedOn("a", "b")), cart(fedOn("a"), "cart:1"))
 	fedRun(f.A, "cart", 6)
+	f.Hub.Await("rb/cart-federateddeployment", "status.aggregatedStatus[*].health", "Healthy")
 
 	// What runs stays, and the namespace keeps c from getting replicas that would be lost.
 	f.Hub.Apply(fedPreference("cart", `totalReplicas: 8`))

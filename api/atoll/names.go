@@ -57,22 +57,12 @@ const (
 	LabelNamespacesVerb = "label-namespaces"
 )
 
-// Phrases in a binding's messages by which commands tell the states of a copy apart.
+// Phrases that several packages use for the same state of a copy.
 const (
-	// Stranger is said of an object that has a copy's name and is not ours.
-	Stranger = "is not this hub's"
-	// Clash is said of an object that another source has, before that source's name.
-	Clash = "the object is also placed by"
 	// UnderWay is said of a delivery or a removal that has met no trouble.
 	UnderWay = "is under way"
-	// RollingOut opens the message of an object whose rollout goes on by itself.
-	RollingOut = "in progress"
 	// Stays is said of a copy that an eviction cannot move.
 	Stays = "the copy stays"
-	// KeptForWorkload is said of an old copy that leaves only after some workload has.
-	KeptForWorkload = "the old copy is kept while a workload"
-	// Guarded is said of a removal that the removal guard holds.
-	Guarded = "the removal is held"
 	// Paused is said of a copy that a paused hub would change.
 	Paused = "waiting, because the hub is paused"
 	// KeptForGood is said of an old copy that a person must remove.

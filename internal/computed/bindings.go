@@ -106,7 +106,7 @@ const underWay = "delivery " + atoll.UnderWay
 // progress says what an outcome that has no problem is waiting for.
 func (e *entry) progress() string {
 	if e.Record.Rollout.UnderWay() && e.Rollout != nil {
-		return atoll.RollingOut + ": " + e.Rollout.Message
+		return "in progress: " + e.Rollout.Message
 	}
 	return underWay
 }

@@ -36,7 +36,7 @@ func (a *attempt) meetStranger(ctx context.Context, live, want object.Tree) erro
 		return a.adopt(ctx, live, want)
 	}
 	a.uid = ""
-	return refused{Stranger, "an object of that name exists and " + atoll.Stranger + "; " + atoll.StrangerAdvice}
+	return refused{Stranger, "an object of that name exists and is not this hub's; " + atoll.StrangerAdvice}
 }
 
 // isDerivedTwin reports whether the cluster set already keeps what a source asks for, so that the two do not fight.

@@ -39,10 +39,10 @@ func (p *pass) dispatch() []Copy {
 
 	// Grow before shrinking: the wanted copies say whether the others may go.
 	p.sendWanted(copies)
-	progress := p.progress(copies)
+	progress, listed := p.progress(copies), listedClusters(copies)
 	for i := range copies {
 		if c := &copies[i]; c.Want.Action.Removes() {
-			p.sendRemoval(c, progress, copies)
+			p.sendRemoval(c, progress, listed)
 		}
 	}
 	if p.grown = progress.large > 0 && progress.grown && p.intent.Frozen == ""; p.grown {
@@ -73,7 +73,7 @@ func (p *pass) sendWanted(copies []Copy) {
 }
 
 // sendRemoval sends it with whatever holds it, or not at all while it is too early to tell.
-func (p *pass) sendRemoval(c *Copy, wanted progress, copies []Copy) {
+func (p *pass) sendRemoval(c *Copy, wanted progress, listed map[string]bool) {
 	if moved := !p.record.Deleted && !p.record.Wants(c.Cluster); c.Want.Hold == "" && moved && p.fleet.stays(c.Cluster) {
 		c.Want.Hold = p.holdOld(c, wanted)
 	}
@@ -81,7 +81,7 @@ func (p *pass) sendRemoval(c *Copy, wanted progress, copies []Copy) {
 		c.Want.Hold = holdGuarded(c.Entry.Deselected)
 	}
 	undecided := c.Entry.Deselected != nil || p.spare(c)
-	if undecided && c.Want.Hold == "" || c.outlives(copies) {
+	if undecided && c.Want.Hold == "" || c.Want.Rules.Receipt && listed[c.Cluster] {
 		_, last := p.fleet.peers[c.Cluster].deliverer.Report(c.Want.Key())
 		c.Report = deliver.Report{Phase: deliver.Working, Present: last.Present, Seen: last.Seen}
 		return

@@ -3,7 +3,6 @@ package engine
 import (
 	"testing"
 
-	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
@@ -17,7 +16,7 @@ func TestAPlanShowsOnlyTheRemovalsThatItsChangeBringsAbout(t *testing.T) {
 		"a copy that was wanted":               {was: deliver.Want{Action: deliver.Apply}, shown: true},
 		"one that is on its way out":           {was: deliver.Want{Action: deliver.Delete}},
 		"one that was to be left running":      {was: deliver.Want{Action: deliver.Release}, shown: true},
-		"one that the guard held":              {was: deliver.Want{Action: deliver.Delete, Hold: atoll.Guarded}, shown: true},
+		"one that the guard held":              {was: deliver.Want{Action: deliver.Delete, Hold: holdGuarded(&binding.Deselection{})}, shown: true},
 		"the old copy of a move":               {was: deliver.Want{Action: deliver.Delete, Hold: holdMoving}},
 		"that of a move which an edit may end": {was: deliver.Want{Action: deliver.Delete, Hold: holdMoving}, edited: true, shown: true},
 	} {

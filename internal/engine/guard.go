@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
@@ -43,7 +42,7 @@ func newGuard() guard {
 
 // whyGuarded and holdGuarded say why the guard keeps a copy, the second also how to let it go.
 func whyGuarded(mark *binding.Deselection) string {
-	return atoll.Guarded + ", because " + mark.Cause
+	return "the removal is held, because " + mark.Cause
 }
 
 func holdGuarded(mark *binding.Deselection) string {

@@ -15,8 +15,8 @@ const (
 	holdMoving   = "the old copy is kept until the object is healthy wherever it should be"
 	holdNever    = atoll.KeptForGood + " purgeMode is Never"
 	holdDirectly = "waiting for the old copy to go first, because purgeMode is Directly"
-	holdSibling  = atoll.KeptForWorkload + " of its policy is there"
-	holdUsed     = atoll.KeptForWorkload + " there refers to it"
+	holdSibling  = "the old copy is kept while a workload of its policy is there"
+	holdUsed     = "the old copy is kept while a workload there refers to it"
 )
 
 // size sets the replicas that each wanted copy is sent. One whose share fell for any reason but

@@ -28,9 +28,18 @@ func asReceipt(want *deliver.Want) {
 	}
 }
 
-// outlives reports whether a copy is a receipt whose cluster has other copies that have yet to leave.
-func (c *Copy) outlives(copies []Copy) bool {
-	return c.Want.Rules.Receipt && slices.ContainsFunc(copies, func(other Copy) bool { return other.Cluster == c.Cluster && !other.Want.Rules.Receipt })
+// listedClusters returns those where a receipt has other copies to list, and so cannot leave yet. It is nil unless a receipt is leaving.
+func listedClusters(copies []Copy) map[string]bool {
+	if !slices.ContainsFunc(copies, func(c Copy) bool { return c.Want.Rules.Receipt && c.Want.Action.Removes() }) {
+		return nil
+	}
+	listed := map[string]bool{}
+	for i := range copies {
+		if c := &copies[i]; !c.Want.Rules.Receipt {
+			listed[c.Cluster] = true
+		}
+	}
+	return listed
 }
 
 // hasReceipt reports whether any copy is one, and so may have been waiting for those that have left.

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"time"
 
-	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine/claims"
@@ -147,7 +146,7 @@ func (p *pass) retryRefused(line claims.Line, mine *claims.Claim) {
 // follow returns the state of a want for an object whose orders are another source's.
 func follow(mine claims.Claim, want deliver.Want, leader object.Key, given deliver.Want, report deliver.Report) deliver.Report {
 	clash := func(how string) deliver.Report {
-		return deliver.Report{Phase: deliver.Stuck, Reason: deliver.Clash, Message: atoll.Clash + " " + leader.String() + ", which " + how}
+		return deliver.Report{Phase: deliver.Stuck, Reason: deliver.Clash, Message: "the object is also placed by " + leader.String() + ", which " + how}
 	}
 	switch {
 	case want.Action.Removes():

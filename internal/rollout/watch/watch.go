@@ -44,7 +44,7 @@ type Watch struct {
 func Start(ctx context.Context, hub mirror.Client, tasks *sync.WaitGroup, tell func(rollout.Policies)) (*Watch, error) {
 	w := &Watch{mirrors: map[string]*mirror.Mirror{}, policies: map[types.NamespacedName]*rollout.Policy{}}
 	for _, kind := range Kinds {
-		m := &mirror.Mirror{Client: hub, Resource: kind, Changed: w.changed, Sight: func(error) {}}
+		m := &mirror.Mirror{Client: hub, Resource: kind, Changed: w.changed}
 		w.mirrors[kind.Plural] = m
 		tasks.Go(func() { m.Run(ctx) })
 	}
