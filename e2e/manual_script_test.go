@@ -125,7 +125,8 @@ func typedLines(transcript []string) []string {
 // runScript runs a page's script, which is in the folder scripts, with dir as its working folder and its home.
 func runScript(scripts, page, dir string, env ...string) (string, error) {
 	shell := exec.Command("bash", "-c", prelude+`source "$SCRIPTS/$0" </dev/null`, page)
-	shell.Dir, shell.Env = dir, append(env, "SCRIPTS="+scripts, "HOME="+dir)
+	env = append(env, "SCRIPTS="+scripts, "HOME="+dir)
+	shell.Dir, shell.Env = dir, env
 	return testbed.TryRun(shell)
 }
 

@@ -34,7 +34,9 @@ func TestCopiesAreGroupedGravestFirst(t *testing.T) {
 		running("c", hold(deliver.Delete, "kept")),
 		running("d", func(c *engine.Copy) { c.Phase = deliver.Working }),
 		running("e", func(c *engine.Copy) { hold(deliver.Apply, atoll.Paused)(c); c.Reason = deliver.Paused }),
-		running("f", func(c *engine.Copy) { c.Want.Action, c.Entry.Deselected = deliver.Delete, &binding.Deselection{Hold: "h"} }),
+		running("f", func(c *engine.Copy) {
+			c.Want.Action, c.Entry.Deselected = deliver.Delete, &binding.Deselection{Hold: "h"}
+		}),
 		running("g", func(c *engine.Copy) {
 			c.Behind, c.Seen = true, kind.Observation{Status: `{"readyReplicas":1,"updatedReplicas":2}`}
 		}),
