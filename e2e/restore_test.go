@@ -106,12 +106,7 @@ func TestARestoredHubIsPausedAndKeepsWhatItsBackupLacks(t *testing.T) {
 	}
 	f.applied("second")
 	// An agent that has yet to reach the restored hub would finish its orders.
-	testbed.Eventually(t, func() error {
-		if receipts := a.List("appliedmanifestworks"); len(receipts) != 2 {
-			return fmt.Errorf("a has %d receipts, want 2", len(receipts))
-		}
-		return nil
-	})
+	testbed.Eventually(t, f.receipts("first", f.uids("configmap/first")), f.receipts("second", f.uids("configmap/second")))
 	seen, template := old.Revision(), b.Get("deployment/later").Field("spec")
 	old.Process().Signal(syscall.SIGSTOP)
 	a.Agent.Process().Kill()
