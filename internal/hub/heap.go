@@ -13,7 +13,7 @@ import (
 const (
 	// heapRoom is the garbage that may gather, however much more is live, until that is leastGCPercent of it.
 	heapRoom       = 300 << 20
-	leastGCPercent = 35
+	leastGCPercent = 60
 	heapPoll       = time.Second
 )
 
