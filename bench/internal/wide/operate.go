@@ -145,7 +145,8 @@ func (o operator) handOver(ctx context.Context) {
 func (o operator) stage(ctx context.Context) {
 	o.save("staged.yaml", staged)
 	o.run(ctx, o.hub, command{line: "kubectl apply -f staged.yaml"})
-	list := command{line: "atoll rollout status", prints: "Complete", times: o.apps}
+	// Each ConfigMap is listed too, as its Deployment's dependency.
+	list := command{line: "atoll rollout status", prints: "Complete", times: 2 * o.apps}
 	o.await(ctx, list)
 	o.read(ctx, o.hub, list)
 	o.run(ctx, o.hub, command{line: "kubectl label deployment/app-0 edition=second"})
@@ -196,7 +197,7 @@ func (o operator) drain(ctx context.Context) {
 func (o operator) rotate(ctx context.Context) {
 	o.once(ctx, o.hub,
 		command{line: "atoll rotate token --all", prints: "has a new token", times: len(o.members)},
-		command{line: "atoll rotate encryption-key --grace 1s", prints: "is dropped"},
+		command{line: "atoll rotate encryption-key --grace 3s", prints: "is dropped"},
 		command{line: "atoll rotate ca"},
 		command{line: "atoll rotate ca --finish"})
 	o.run(ctx, o.hub, command{line: "atoll doctor", prints: "All is well"})
