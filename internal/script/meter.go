@@ -8,7 +8,10 @@ import (
 
 // The limits of one call.
 const (
-	mostTime   = time.Second
+	mostTime = time.Second
+	// mostPause is what one gap between readings of the clock can count for. A failure is kept until the
+	// object changes, so a stalled hub must not cause one.
+	mostPause  = mostTime / 4
 	mostSteps  = 10_000_000
 	mostBytes  = 64 << 20
 	mostString = 2 << 20
@@ -39,13 +42,14 @@ var closed = func() chan struct{} {
 // context for Done before every instruction. Once it has run out it stays so, whatever pcall catches.
 type meter struct {
 	context.Context
-	deadline     time.Time
+	read         time.Time
+	spent        time.Duration
 	steps, bytes int
 	err          error
 }
 
 func newMeter() *meter {
-	return &meter{Context: context.Background(), deadline: time.Now().Add(mostTime)}
+	return &meter{Context: context.Background(), read: time.Now()}
 }
 
 func (m *meter) Done() <-chan struct{} {
@@ -59,10 +63,16 @@ func (m *meter) Err() error { return m.err }
 
 // step counts a unit of work. The clock is read often, since one step may compare long strings.
 func (m *meter) step() error {
-	if m.steps++; m.err == nil && m.steps%16 == 0 && (m.steps > mostSteps || time.Until(m.deadline) < 0) {
+	if m.steps++; m.err == nil && m.steps%16 == 0 && (m.steps > mostSteps || m.readClock() > mostTime) {
 		m.err = errTime
 	}
 	return m.err
+}
+
+func (m *meter) readClock() time.Duration {
+	gap := time.Since(m.read)
+	m.read, m.spent = m.read.Add(gap), m.spent+min(gap, mostPause)
+	return m.spent
 }
 
 func (m *meter) spend(bytes int) error {
