@@ -44,6 +44,24 @@ func TestAChangeWakesOnlyTheTemplatesThatMaySelectIt(t *testing.T) {
 	}
 }
 
+func TestASelectionFromAKindThatIsNotWatchedIsIncomplete(t *testing.T) {
+	b := newOverrideBench()
+	s, cart := b.source, object.Key{Name: "cart"}
+	n := s.notes.Open(cart)
+	if _, complete := s.Select(cart, kind.Dependency{Kind: configMaps.Kind, Namespace: "shop", Selector: labels.Everything()}); complete {
+		t.Error("nothing is taken for all that there is")
+	}
+	if s.wakeDependents(sightTerm(configMaps.GroupKind())); !b.woken.Has(cart) {
+		t.Error("the kind came into sight, and its user was not woken")
+	}
+
+	clear(b.woken)
+	s.unwatch(cart, n)
+	if s.templateChanged(configMaps, nil, labelled("flags", nil), false); len(b.woken) > 0 {
+		t.Errorf("a selector that is gone woke %v", b.woken)
+	}
+}
+
 func TestADeletedPolicyComesUpWhenItsLastClaimGoes(t *testing.T) {
 	s, retirements := newOverrideBench().source, queue.New()
 	next := retirements.Gather()

@@ -6,22 +6,28 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	api "atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
 )
 
-// Select implements engine.Source.
+// Select implements engine.Templates. A kind that is not watched may only have failed to be discovered.
 func (s *Source) Select(owner object.Key, dependency kind.Dependency) (keys []object.Key, complete bool) {
 	gk := schema.GroupKind{Group: dependency.Group, Kind: dependency.Kind}
 	inSight := func() bool {
 		k := s.kindOf(object.Key{Group: gk.Group, Kind: gk.Kind})
-		return k == nil || k.mirror.Err() == nil
+		return !api.Matchable(gk) || k != nil && k.mirror.Err() == nil
 	}
+	// Before the look, so that sight which comes just after it wakes the owner.
+	s.mu.Lock()
+	s.watch(owner, sightTerm(gk))
+	s.mu.Unlock()
 	complete = inSight()
+
 	alternatives := selectorTerms(gk, dependency.Namespace, "", dependency.Selector)
 	s.mu.Lock()
 	terms := s.templates.narrowest(alternatives)
-	s.watch(owner, append(terms, sightTerm(gk))...)
+	s.watch(owner, terms...)
 	candidates := slices.Collect(s.templates.find(terms...))
 	s.mu.Unlock()
 	keys = slices.DeleteFunc(candidates, func(key object.Key) bool {
@@ -39,6 +45,16 @@ func (s *Source) watch(owner object.Key, terms ...term) {
 			n.watching = append(n.watching, t)
 			s.dependents.add(owner, terms[i:i+1])
 		}
+	}
+}
+
+// unwatch undoes watch. Each decision watches again what it needs.
+func (s *Source) unwatch(owner object.Key, n *notes) {
+	if len(n.watching) > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.dependents.remove(owner, n.watching)
+		n.watching = nil
 	}
 }
 

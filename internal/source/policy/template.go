@@ -124,6 +124,7 @@ func (t *template) render(ctx context.Context, version string) (*render.Template
 	// Members know an unchanged manifest by its pointer.
 	if t.manifest == nil || !manifest.Same(t.manifest.Manifest) {
 		t.manifest = manifest
+		t.source.unwatch(t.Ref.Key(), t.notes)
 	}
 	t.rendered = new(t.Meta)
 	return t.manifest, nil
