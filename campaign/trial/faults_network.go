@@ -9,6 +9,7 @@ import (
 	"atoll.dev/atoll/campaign/internal/member"
 	"atoll.dev/atoll/campaign/internal/network"
 	"atoll.dev/atoll/campaign/internal/store"
+	"atoll.dev/atoll/internal/moment"
 )
 
 // trapLife is how long a trap waits for its write.
@@ -100,7 +101,7 @@ func (b *blow) overtake(ctx context.Context) bool {
 	}) {
 		return false
 	}
-	network.Sleep(ctx, b.between(2, 6))
+	moment.Sleep(ctx, b.between(2, 6))
 	if now := b.recorder.Object(at); now.UID == was.UID && now.Generation == was.Generation && now.Content == was.Content {
 		return false
 	}

@@ -6,18 +6,18 @@ import (
 
 	"atoll.dev/atoll/campaign/internal/fleet"
 	"atoll.dev/atoll/campaign/internal/history"
-	"atoll.dev/atoll/campaign/internal/network"
+	"atoll.dev/atoll/internal/moment"
 )
 
 // killing returns a spring that kills the sender with its write unsent, on its way, or done but unanswered.
 func (b *blow) killing(p *fleet.Program) spring {
-	moment := pick(b, []string{"before", "during", "after"})
+	when := pick(b, []string{"before", "during", "after"})
 	return func(forward func()) bool {
-		b.hit("%s %s %s", p.Name, moment, b.detail)
-		if moment == "after" {
+		b.hit("%s %s %s", p.Name, when, b.detail)
+		if when == "after" {
 			forward()
 		}
-		if p.Kill(); moment == "during" {
+		if p.Kill(); when == "during" {
 			forward()
 		}
 		return false
@@ -59,7 +59,7 @@ func (b *blow) killLeader(ctx context.Context, at func(context.Context, spring) 
 			return false
 		}
 		if b.dice.IntN(5) > 0 {
-			network.Sleep(ctx, time.Second)
+			moment.Sleep(ctx, time.Second)
 			expire()
 		}
 		return b.must(leader.Start())
@@ -84,14 +84,14 @@ func (b *blow) freezeLeader(ctx context.Context) bool {
 	return b.withLeader(ctx, func(leader *fleet.Replica, _ func()) bool {
 		defer b.fleet.Freeze(leader)()
 		succeeded := b.during(ctx, time.Minute, func(ctx context.Context) bool {
-			for ; ctx.Err() == nil; network.Sleep(ctx, pace) {
+			for ; ctx.Err() == nil; moment.Sleep(ctx, pace) {
 				if next, _ := b.fleet.Leader(ctx); next != nil {
 					return true
 				}
 			}
 			return false
 		})
-		network.Sleep(ctx, b.between(1, 3))
+		moment.Sleep(ctx, b.between(1, 3))
 		return succeeded
 	})
 }
@@ -115,7 +115,7 @@ func (b *blow) withAgent(ctx context.Context, kill func(*fleet.Program) bool) bo
 		if !kill(agent) {
 			return false
 		}
-		network.Sleep(ctx, b.between(0, 1))
+		moment.Sleep(ctx, b.between(0, 1))
 		return b.must(agent.Start())
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"atoll.dev/atoll/campaign/internal/member"
-	"atoll.dev/atoll/campaign/internal/network"
+	"atoll.dev/atoll/internal/moment"
 )
 
 func (b *blow) removeCopy(context.Context) bool {
@@ -30,7 +30,7 @@ func (b *blow) plantStranger(ctx context.Context) bool {
 		return false
 	}
 	planted := b.recorder.Now()
-	network.Sleep(ctx, tolerated)
+	moment.Sleep(ctx, tolerated)
 	return b.member.NamedSince(b.target, planted)
 }
 

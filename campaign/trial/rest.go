@@ -6,7 +6,7 @@ import (
 
 	"atoll.dev/atoll/campaign/internal/check"
 	"atoll.dev/atoll/campaign/internal/history"
-	"atoll.dev/atoll/campaign/internal/network"
+	"atoll.dev/atoll/internal/moment"
 )
 
 // tolerated is how long a stranger stays under a wanted name.
@@ -14,7 +14,7 @@ const tolerated = 3 * time.Second
 
 // operate does what the manual leaves to a person: it approves held removals, and deletes strangers that are in the way.
 func (t *trial) operate(ctx context.Context) {
-	for ; ctx.Err() == nil; network.Sleep(ctx, time.Second) {
+	for ; ctx.Err() == nil; moment.Sleep(ctx, time.Second) {
 		approved := t.fleet.Approve(ctx)
 		t.tally(func(r *Report) { r.Approvals += approved })
 		for at, wish := range *t.wishes.Load() {
@@ -28,7 +28,7 @@ func (t *trial) operate(ctx context.Context) {
 // rest waits for the fleet to be as the users wish and silent, or for patience to run out, and then judges the round.
 func (t *trial) rest(ctx context.Context, paused history.Span, quiet time.Duration) error {
 	healed := t.recorder.Now()
-	for deadline := healed + t.Patience + quiet; t.recorder.Now() < deadline && ctx.Err() == nil; network.Sleep(ctx, pace) {
+	for deadline := healed + t.Patience + quiet; t.recorder.Now() < deadline && ctx.Err() == nil; moment.Sleep(ctx, pace) {
 		if t.resting(ctx, healed, quiet) {
 			break
 		}

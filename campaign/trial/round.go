@@ -7,7 +7,7 @@ import (
 	"atoll.dev/atoll/campaign/internal/check"
 	"atoll.dev/atoll/campaign/internal/history"
 	"atoll.dev/atoll/campaign/internal/model"
-	"atoll.dev/atoll/campaign/internal/network"
+	"atoll.dev/atoll/internal/moment"
 )
 
 const (
@@ -71,9 +71,9 @@ func (t *trial) step(ctx context.Context) error {
 		return err
 	}
 	if leader, _ := t.fleet.Leader(ctx); leader == nil {
-		network.Sleep(ctx, idlePace)
+		moment.Sleep(ctx, idlePace)
 	} else {
-		network.Sleep(ctx, pace)
+		moment.Sleep(ctx, pace)
 	}
 	return t.fleet.Crashed()
 }
@@ -120,7 +120,7 @@ func (t *trial) restore(ctx context.Context, b backup) (paused history.Span, _ e
 	if err := t.fleet.Restore(b.file); err != nil {
 		return paused, err
 	}
-	network.Sleep(ctx, pauseFor)
+	moment.Sleep(ctx, pauseFor)
 	paused.Until = t.recorder.Now()
 	t.tally(func(r *Report) { r.Faults["restore a backup"]++ })
 	return paused, t.fleet.Resume(ctx)

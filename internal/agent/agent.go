@@ -23,6 +23,7 @@ import (
 	"atoll.dev/atoll/internal/agent/relay"
 	"atoll.dev/atoll/internal/agent/state"
 	"atoll.dev/atoll/internal/agent/tunnel"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/phrase"
 	"atoll.dev/atoll/internal/queue"
 )
@@ -106,10 +107,8 @@ func (a *agent) stayConnected(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !moment.Sleep(ctx, wait.Jitter(queue.Backoff(failures, firstRedial, lastRedial), 0.3)) {
 			return ctx.Err()
-		case <-time.After(wait.Jitter(queue.Backoff(failures, firstRedial, lastRedial), 0.3)):
 		}
 	}
 }

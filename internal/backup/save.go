@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"atoll.dev/atoll/internal/durable"
 )
 
 // Save keeps the backup that fetch returns in a file that only its owner can read. The file appears
@@ -69,13 +71,7 @@ func publish(draft, path string, overwrite bool) error {
 		if err := checkTarget(path, overwrite); err != nil {
 			return err
 		}
-		if err := os.Rename(draft, path); err != nil {
-			return err
-		}
+		return durable.Rename(draft, path)
 	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return durable.KeepName(path)
 }

@@ -47,7 +47,7 @@ const (
 )
 
 // New returns a Cluster that awaits its first lists. It calls changed when room may have grown,
-// when Known or Awaited flips, and when a Pod has become unschedulable. The call is made under
+// when it gains or loses sight of the member, and when a Pod has become unschedulable. The call is made under
 // the Cluster's lock, so it must be quick and not call the Cluster.
 func New(changed func()) *Cluster {
 	c := &Cluster{changed: changed, reservations: map[object.Key]reservation{}}
@@ -82,14 +82,7 @@ func (c *Cluster) lose(l *listing) {
 	*l = lost
 }
 
-// Known reports whether both the nodes and the Pods are listed and current.
-func (c *Cluster) Known() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.sight() == listed
-}
-
-// Awaited reports whether the Cluster is not Known only because its first lists have yet to come.
+// Awaited reports whether the Cluster's room is unknown only because its first lists have yet to come.
 // On a member that is Ready, that is worth a short wait.
 func (c *Cluster) Awaited() bool {
 	c = c.source()

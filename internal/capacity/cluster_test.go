@@ -46,9 +46,9 @@ func TestNewsAndSight(t *testing.T) {
 	} {
 		told = false
 		step.do()
-		got := [...]bool{told, c.Known(), c.Awaited(), c.Free(nil) > 0}
+		got := [...]bool{told, c.sight() == listed, c.Awaited(), c.Free(nil) > 0}
 		if want := [...]bool{step.news, step.want == listed, step.want == awaited, step.want == listed}; got != want {
-			t.Errorf("after %s: news, Known, Awaited and room are %v, want %v", step.what, got, want)
+			t.Errorf("after %s: news, sight, Awaited and room are %v, want %v", step.what, got, want)
 		}
 	}
 }

@@ -36,7 +36,7 @@ type plan struct {
 	free map[need]int32
 }
 
-// Free returns how many more replicas with these requirements fit, or 0 unless the Cluster is Known.
+// Free returns how many more replicas with these requirements fit, or 0 while the nodes or the Pods are not listed.
 // A nil r asks for a Pod slot and nothing else. The answer is remembered until something changes.
 func (c *Cluster) Free(r *binding.ReplicaRequirements) int32 {
 	n := needOf(r)

@@ -68,7 +68,7 @@ func (c *Cluster) removeStuck(s *stuck) {
 
 // Unschedulable counts the selected Pods that have been unschedulable from a time before since.
 // Next is when the oldest of the other unschedulable ones became so, or zero if there is none.
-// Nothing is selected by a nil selector, or while the Cluster is not Known.
+// Nothing is selected by a nil selector, or while the nodes or the Pods are not listed.
 func (c *Cluster) Unschedulable(namespace string, pods labels.Selector, since time.Time) (n int32, next time.Time) {
 	c = c.source()
 	c.mu.Lock()

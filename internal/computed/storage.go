@@ -1,21 +1,14 @@
 package computed
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"atoll.dev/atoll/internal/registry"
 )
@@ -52,49 +45,24 @@ func (s *storage[T, P]) GetSingularName() string { return s.singular }
 func (s *storage[T, P]) ShortNames() []string    { return s.short }
 func (s *storage[T, P]) Categories() []string    { return s.categories }
 
-// query is what a request selects.
-type query struct {
-	namespace, name string
-	labels          labels.Selector
-	fields          fields.Selector
-}
-
-func queryOf(ctx context.Context, options *internalversion.ListOptions) query {
-	q := query{namespace: request.NamespaceValue(ctx), labels: options.LabelSelector, fields: options.FieldSelector}
-	if q.labels == nil {
-		q.labels = labels.Everything()
-	}
-	if q.fields == nil {
-		q.fields = fields.Everything()
-	}
-	q.name, _ = q.fields.RequiresExactMatch("metadata.name")
-	return q
-}
-
-func (s *storage[T, P]) selected(e *entry, q query) []P {
-	if e == nil || q.name != "" && !slices.Contains(e.names(), q.name) {
+func (s *storage[T, P]) selected(e *entry, q registry.Query) []P {
+	if e == nil || q.Name != "" && !slices.Contains(e.names(), q.Name) {
 		return nil
 	}
-	return slices.DeleteFunc(s.project(e, q.namespace), func(o P) bool {
-		return !q.labels.Matches(labels.Set(o.GetLabels())) ||
-			!q.fields.Matches(fields.Set{"metadata.name": o.GetName(), "metadata.namespace": o.GetNamespace()})
-	})
+	return slices.DeleteFunc(s.project(e, q.Namespace), func(o P) bool { return !q.Matches(o) })
 }
 
-func (s *storage[T, P]) all(q query) ([]P, uint64) {
-	entries, version := s.board.snapshot(q.name)
+func (s *storage[T, P]) all(q registry.Query) ([]P, uint64) {
+	entries, version := s.board.snapshot(q.Name)
 	var all []P
 	for _, e := range entries {
 		all = append(all, s.selected(e, q)...)
 	}
-	slices.SortFunc(all, func(a, b P) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
 	return all, version
 }
 
 func (s *storage[T, P]) Get(ctx context.Context, name string, _ *metav1.GetOptions) (runtime.Object, error) {
-	found, _ := s.all(queryOf(ctx, &internalversion.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name)}))
+	found, _ := s.all(registry.QueryByName(ctx, name))
 	if len(found) == 0 {
 		return nil, apierrors.NewNotFound(s.resource, name)
 	}
@@ -103,11 +71,6 @@ func (s *storage[T, P]) Get(ctx context.Context, name string, _ *metav1.GetOptio
 
 // List answers in one page, as a server may.
 func (s *storage[T, P]) List(ctx context.Context, options *internalversion.ListOptions) (runtime.Object, error) {
-	found, version := s.all(queryOf(ctx, options))
-	items := make([]runtime.Object, len(found))
-	for i, o := range found {
-		items[i] = o
-	}
-	list := s.NewList()
-	return list, errors.Join(meta.SetList(list, items), meta.NewAccessor().SetResourceVersion(list, strconv.FormatUint(version, 10)))
+	found, version := s.all(registry.QueryOf(ctx, options))
+	return registry.FillList(s.NewList(), found, version)
 }

@@ -2,100 +2,66 @@ package computed
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"strconv"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/utils/ptr"
+
+	"atoll.dev/atoll/internal/registry"
 )
 
 // Watch follows the journal at the client's own pace. One that falls out of it is told to list again.
 func (s *storage[T, P]) Watch(ctx context.Context, options *internalversion.ListOptions) (watch.Interface, error) {
-	q := queryOf(ctx, options)
+	q := registry.QueryOf(ctx, options)
 	first, version, err := s.opening(q, options)
 	if err != nil {
 		return nil, err
 	}
-	events := make(chan watch.Event)
-	watcher := watch.NewProxyWatcher(events)
-	send := func(batch []watch.Event) bool {
-		for _, event := range batch {
-			select {
-			case events <- event:
-			case <-watcher.StopChan():
-				return false
-			case <-ctx.Done():
-				return false
-			}
-		}
-		return true
-	}
-
-	go func() {
-		defer close(events)
-		if !send(first) {
+	return registry.Stream(ctx, func(ctx context.Context, send func(...watch.Event) bool) {
+		if !send(first...) {
 			return
 		}
 		first = nil // or a whole list would be kept for as long as the watch lasts
 		for {
 			changes, more := s.board.after(version)
 			if more == nil {
-				expired := apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d", version))
-				send([]watch.Event{{Type: watch.Error, Object: &expired.ErrStatus}})
+				send(watch.Event{Type: watch.Error, Object: &registry.Expired(version).ErrStatus})
 				return
 			}
 			for _, c := range changes {
-				if version = c.version; !send(s.events(c, q)) {
+				if version = c.version; !send(s.events(c, q)...) {
 					return
 				}
 			}
 			select {
 			case <-more:
-			case <-watcher.StopChan():
-				return
 			case <-ctx.Done():
 				return
 			}
 		}
-	}()
-	return watcher, nil
+	}), nil
 }
 
 // opening returns the events with which a watch starts, and the version that it goes on from.
-func (s *storage[T, P]) opening(q query, options *internalversion.ListOptions) ([]watch.Event, uint64, error) {
-	unversioned := options.ResourceVersion == "" || options.ResourceVersion == "0"
-	initial := ptr.Deref(options.SendInitialEvents, unversioned)
-	if !unversioned && !initial {
-		version, err := strconv.ParseUint(options.ResourceVersion, 10, 64)
-		if err != nil {
-			return nil, 0, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version %q", options.ResourceVersion))
-		}
-		return nil, version, nil
+func (s *storage[T, P]) opening(q registry.Query, options *internalversion.ListOptions) ([]watch.Event, uint64, error) {
+	start, err := registry.StartOf(options)
+	if err != nil || start.Resumes {
+		return nil, start.From, err
 	}
-
 	all, version := s.all(q)
-	if !initial {
+	if !start.Lists {
 		return nil, version, nil
 	}
 	var events []watch.Event
 	for _, o := range all {
 		events = append(events, watch.Event{Type: watch.Added, Object: o})
 	}
-	if options.SendInitialEvents != nil && options.AllowWatchBookmarks {
-		end := P(new(T))
-		end.SetResourceVersion(strconv.FormatUint(version, 10))
-		end.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
-		events = append(events, watch.Event{Type: watch.Bookmark, Object: end})
-	}
-	return events, version, nil
+	return registry.EndListing[T, P](start, events, version), version, nil
 }
 
 // events compares an entry's objects before and after a change. They differ by namespace alone.
-func (s *storage[T, P]) events(c change, q query) []watch.Event {
+func (s *storage[T, P]) events(c change, q registry.Query) []watch.Event {
 	// Resuming from the version before the change's repeats it, so only its last event bears its own.
 	partial := strconv.FormatUint(c.version-1, 10)
 	before := map[string]P{}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
+
+	"atoll.dev/atoll/internal/durable"
 )
 
 // formatVersion goes up when an older release could no longer use the folder safely.
@@ -126,7 +128,7 @@ func (d *dataDir) prepare() error {
 	if !d.fresh {
 		return nil
 	}
-	if err := writeDurably(d.path(d.draft), fmt.Appendln(nil, formatVersion)); err != nil {
+	if err := durable.Write(d.path(d.draft), fmt.Appendln(nil, formatVersion)); err != nil {
 		return err
 	}
 	return d.clear()
@@ -149,10 +151,7 @@ func (d *dataDir) commit() error {
 	if !d.fresh {
 		return nil
 	}
-	if err := os.Rename(d.path(d.draft), d.path(formatFile)); err != nil {
-		return err
-	}
-	return syncFolder(d.root)
+	return durable.Rename(d.path(d.draft), d.path(formatFile))
 }
 
 func (d *dataDir) path(name string) string { return filepath.Join(d.root, name) }

@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
 	"k8s.io/apiserver/pkg/storage/value"
 
+	"atoll.dev/atoll/internal/durable"
 	"atoll.dev/atoll/internal/keyring"
 )
 
@@ -51,7 +52,7 @@ func (s Security) check() error {
 func (d *dataDir) bind(outside bool) error {
 	switch was := fileutil.Exist(d.path(outsideFile)); {
 	case d.fresh && outside:
-		return writeDurably(d.path(outsideFile), nil)
+		return durable.Write(d.path(outsideFile), nil)
 	case d.fresh || was == outside:
 		return nil
 	case was:
@@ -77,7 +78,7 @@ func (d *dataDir) writeRootKey(key []byte) error {
 	if err := os.MkdirAll(d.path(keysFolder), fileutil.PrivateDirMode); err != nil {
 		return fmt.Errorf("keep the root key: %w", err)
 	}
-	return writeDurably(filepath.Join(d.path(keysFolder), rootKeyFile), key)
+	return durable.Write(filepath.Join(d.path(keysFolder), rootKeyFile), key)
 }
 
 // followKeys keeps the keyring current until stop is called, which is after the API server has stopped.

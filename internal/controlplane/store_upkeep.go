@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/internal/controlplane/space"
+	"atoll.dev/atoll/internal/moment"
 )
 
 const (
@@ -23,12 +24,7 @@ const (
 
 // keepUp tends the store until it stops. The API server compacts it, every five minutes.
 func (s *store) keepUp(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(upkeepInterval):
-		}
+	for moment.Sleep(ctx, upkeepInterval) {
 		if err := s.tend(ctx); err != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Cannot tidy the store, and will try again")
 		}

@@ -102,11 +102,11 @@ const (
 	HoldsData
 	// Blind means that the member's objects of that kind cannot be watched.
 	Blind
-	// Clash means that another source asks for something else under that name. Only the engine can tell.
-	Clash
 
 	// The rest are the engine's, which words a want's Hold and settles which source gives the orders.
 
+	// Clash means that another source asks for something else under that name.
+	Clash
 	// Paused means that only the hub's pause holds the want.
 	Paused
 	// KeptForGood means that only a person can remove an old copy.
@@ -114,6 +114,9 @@ const (
 	// KeptForWorkload means that an old copy leaves only after some workload has.
 	KeptForWorkload
 )
+
+// IsDeliverers reports whether a deliverer may give the reason.
+func (r Reason) IsDeliverers() bool { return r >= Other && r < Clash }
 
 // Report is the state of a want. Reports can be compared.
 type Report struct {

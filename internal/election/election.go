@@ -14,6 +14,8 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/klog/v2"
+
+	"atoll.dev/atoll/internal/moment"
 )
 
 const (
@@ -57,7 +59,7 @@ func (c *Candidate) Run(ctx context.Context) {
 		if failures++; failures == 3 && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Cannot take part in electing a leader, and will keep trying")
 		}
-		sleep(ctx, pace)
+		moment.Sleep(ctx, pace)
 	}
 }
 
@@ -147,11 +149,4 @@ func (c *Candidate) bound(ctx context.Context) (context.Context, context.CancelF
 		return context.WithCancel(ctx)
 	}
 	return context.WithTimeout(ctx, patience)
-}
-
-func sleep(ctx context.Context, delay time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(delay):
-	}
 }

@@ -11,6 +11,8 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/klog/v2"
+
+	"atoll.dev/atoll/internal/moment"
 )
 
 // Why a term ends against its leader's will.
@@ -57,7 +59,7 @@ func (c *Candidate) serve(ctx context.Context, t *Term) {
 	if ctx.Err() == nil {
 		klog.FromContext(ctx).Info("This replica has stepped down", "term", t.Number, "why", context.Cause(live))
 		// Should the trouble be this replica's own, another had better be next.
-		sleep(ctx, pace)
+		moment.Sleep(ctx, pace)
 	}
 }
 
@@ -75,7 +77,7 @@ func (c *Candidate) renew(ctx context.Context, t *Term) {
 		case err == nil && !t.lapsed():
 			alarm.Reset(time.Until(t.renewed(sent)))
 		}
-		sleep(ctx, time.Until(sent.Add(pace)))
+		moment.Sleep(ctx, time.Until(sent.Add(pace)))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	api "atoll.dev/atoll/api/karmada/binding"
 	"atoll.dev/atoll/internal/binding"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/schedule"
 )
 
@@ -156,7 +157,7 @@ func (s *situation) explain(d *decision, result schedule.Decision, evictions map
 	}
 	if until := d.record.Rebalance.Add(time.Hour); s.anchored() && s.now.Before(until) && len(result.Targets) > 0 && d.remarks == nil {
 		d.remark(result.Targets[0].Name, Remark{Text: "was not rebalanced: " + whyAnchored})
-		d.due = earliest(d.due, until)
+		d.due = moment.Earliest(d.due, until)
 	}
 }
 
@@ -187,11 +188,4 @@ func (s *situation) attach(next *binding.Record) {
 	if next.Rules.Claim.ID == "" && len(next.Targets) == 0 && len(next.Required) > 0 {
 		next.Rules.Adopt, next.Rules.Preserve = s.demand.adopt, s.demand.preserve
 	}
-}
-
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -57,17 +57,17 @@ func (p *pass) dispatch() []Copy {
 func (p *pass) sendWanted(copies []Copy) {
 	purging := p.purging(copies)
 	// The order of kinds is each cluster's own, so that a slow one delays no other.
-	stages := map[string]stage{}
-	for _, c := range p.inStages(copies) {
-		stage := stages[c.Cluster]
+	tiers := map[string]tier{}
+	for _, c := range p.inTiers(copies) {
+		tier := tiers[c.Cluster]
 		if purging {
 			c.Want.Hold = cmp.Or(c.Want.Hold, holdDirectly)
 		}
-		if !stage.delays(p, c) {
+		if !tier.delays(p, c) {
 			p.send(c)
 		}
-		if stage.note(c); len(p.intent.Handling) > 1 {
-			stages[c.Cluster] = stage
+		if tier.note(c); len(p.intent.Handling) > 1 {
+			tiers[c.Cluster] = tier
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
 	"atoll.dev/atoll/api/karmada/policy"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 )
 
@@ -59,7 +60,7 @@ func (s *situation) evictions(d *decision) map[string]eviction {
 		switch {
 		case e.why == "":
 		case s.now.Before(e.at):
-			d.due = earliest(d.due, e.at)
+			d.due = moment.Earliest(d.due, e.at)
 		default:
 			due[name] = e
 		}
@@ -84,7 +85,7 @@ func (s *situation) evictions(d *decision) map[string]eviction {
 			// What the hub knew before it restarted may no longer be so.
 			delete(due, name)
 		} else if settled := s.fleet.reconnected.Add(reconnectTime); member.notReady() && !s.fleet.cutOff && s.now.Before(settled) {
-			d.due = earliest(d.due, settled)
+			d.due = moment.Earliest(d.due, settled)
 			delete(due, name)
 		} else if err := s.permit(name, &e); err != nil {
 			d.remark(name, Remark{Text: e.why + ", but " + atoll.Stays + ": " + err.Error(), Stuck: true, Stays: true})

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"atoll.dev/atoll/internal/binding"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 )
 
@@ -42,7 +43,7 @@ func (e *Engine) Holds() []*Hold {
 			holds[r.Hold] = &Hold{Name: r.Hold, Causes: map[string]int{}, Clusters: sets.Set[string]{}, Sources: sets.Set[object.Key]{}}
 		}
 		hold := holds[r.Hold]
-		hold.Since = earliest(hold.Since, r.Since)
+		hold.Since = moment.Earliest(hold.Since, r.Since)
 		hold.Causes[r.Cause] += r.objects
 		hold.Clusters.Insert(cluster)
 		hold.Sources.Insert(source)

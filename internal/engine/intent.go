@@ -88,8 +88,8 @@ type Handling struct {
 	Adopt  bool            `json:"adopt,omitzero"`
 	// Watch means that the object is only looked at. A copy that was ours is released first.
 	Watch bool `json:"watch,omitzero"`
-	// Stage holds a change back while one to an object of an earlier stage is under way.
-	Stage int `json:"stage,omitzero"`
+	// Tier holds a change back while one to an object of an earlier tier is under way.
+	Tier int `json:"stage,omitzero"`
 	// Hold, if set, says why the copy is left as it is. The object then needs no manifest.
 	Hold string `json:"hold,omitzero"`
 }

@@ -7,8 +7,8 @@ import (
 	"atoll.dev/atoll/internal/deliver"
 )
 
-// inStages returns the wanted copies, those of earlier stages first.
-func (p *pass) inStages(copies []Copy) []*Copy {
+// inTiers returns the wanted copies, those of earlier tiers first.
+func (p *pass) inTiers(copies []Copy) []*Copy {
 	wanted := make([]*Copy, 0, len(copies))
 	for i := range copies {
 		if !copies[i].Want.Action.Removes() {
@@ -16,26 +16,26 @@ func (p *pass) inStages(copies []Copy) []*Copy {
 		}
 	}
 	if len(p.intent.Handling) > 1 {
-		slices.SortStableFunc(wanted, func(a, b *Copy) int { return cmp.Compare(p.stageOf(a), p.stageOf(b)) })
+		slices.SortStableFunc(wanted, func(a, b *Copy) int { return cmp.Compare(p.tierOf(a), p.tierOf(b)) })
 	}
 	return wanted
 }
 
-func (p *pass) stageOf(c *Copy) int {
-	return p.staging.at(c.Cluster, p.intent).Handling[c.Want.Key()].Stage
+func (p *pass) tierOf(c *Copy) int {
+	return p.staging.at(c.Cluster, p.intent).Handling[c.Want.Key()].Tier
 }
 
-// stage follows copies through inStages. One that is stuck holds nothing up.
-type stage struct {
+// tier follows copies through inTiers. One that is stuck holds nothing up.
+type tier struct {
 	number int
-	// earlier and present are the first unfinished copies before the stage, and in it.
+	// earlier and present are the first unfinished copies before the tier, and in it.
 	earlier, present *Copy
 }
 
 // delays reports whether a copy's want must wait, and if so gives the copy its phase.
-func (s *stage) delays(p *pass, c *Copy) bool {
-	if number := p.stageOf(c); number != s.number {
-		*s = stage{number: number, earlier: cmp.Or(s.earlier, s.present)}
+func (s *tier) delays(p *pass, c *Copy) bool {
+	if number := p.tierOf(c); number != s.number {
+		*s = tier{number: number, earlier: cmp.Or(s.earlier, s.present)}
 	}
 	if s.earlier == nil {
 		return false
@@ -47,7 +47,7 @@ func (s *stage) delays(p *pass, c *Copy) bool {
 	return true
 }
 
-func (s *stage) note(c *Copy) {
+func (s *tier) note(c *Copy) {
 	if s.present == nil && c.Phase < deliver.Done {
 		s.present = c
 	}

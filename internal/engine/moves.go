@@ -8,6 +8,7 @@ import (
 	"atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/deliver"
 	"atoll.dev/atoll/internal/engine/occupancy"
+	"atoll.dev/atoll/internal/moment"
 )
 
 // Why a move leaves a copy as it is.
@@ -138,7 +139,7 @@ func (p *pass) holdOld(c *Copy, g progress) string {
 		case mode == policy.PurgeDirectly:
 			return ""
 		case p.now.Before(end):
-			p.due, g.applied = earliest(p.due, end), false
+			p.due, g.applied = moment.Earliest(p.due, end), false
 		case seen.Present && !seen.Seen.Healthy && (!seen.Seen.Serving || g.serving):
 			return ""
 		}

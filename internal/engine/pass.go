@@ -11,6 +11,7 @@ import (
 
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/rollout"
@@ -143,7 +144,7 @@ func (p *pass) resolve(ctx context.Context, intent *Intent) (err error) {
 			return err
 		}
 	}
-	p.intent, p.Fit, p.remarks, p.tailored, p.due = intent, d.Fit, d.remarks, tailored, earliest(p.due, d.due)
+	p.intent, p.Fit, p.remarks, p.tailored, p.due = intent, d.Fit, d.remarks, tailored, moment.Earliest(p.due, d.due)
 	p.looked, p.staging = p.now, staging
 	p.advance(next)
 	p.reserve(p.intent)

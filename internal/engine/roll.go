@@ -9,6 +9,7 @@ import (
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/rollout"
@@ -43,7 +44,7 @@ func (p *pass) roll(ctx context.Context, outcome *Outcome) error {
 		p.rolled = true
 		p.Wake(queue.Routine, p.key)
 	}
-	p.due, p.steered = earliest(p.due, result.Due), true
+	p.due, p.steered = moment.Earliest(p.due, result.Due), true
 	outcome.Rollout = p.describe(result.Status, outcome.Copies)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/schedule"
 )
@@ -64,7 +65,7 @@ func (p *pass) unschedulable(pods labels.Selector) map[string]int32 {
 			stuck[target.Name] = min(max(n-surplus, 0), target.Replicas)
 		}
 		if !next.IsZero() {
-			p.due = earliest(p.due, next.Add(unschedulableFor))
+			p.due = moment.Earliest(p.due, next.Add(unschedulableFor))
 		}
 	}
 	return stuck

@@ -9,6 +9,7 @@ import (
 	"atoll.dev/atoll/internal/engine/claims"
 	"atoll.dev/atoll/internal/engine/occupancy"
 	"atoll.dev/atoll/internal/kind"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 )
@@ -124,7 +125,7 @@ func (p *pass) order(c *Copy, past deliver.Past) deliver.Report {
 func (p *pass) noteRefusal(mine *claims.Claim, report deliver.Report) {
 	switch {
 	case report.Reason == deliver.ExecutorRefused && !mine.Had:
-		mine.Refused, p.due = p.now, earliest(p.due, p.now.Add(refusalPause))
+		mine.Refused, p.due = p.now, moment.Earliest(p.due, p.now.Add(refusalPause))
 	case report.Phase >= deliver.Done:
 		mine.Refused = time.Time{}
 	}
@@ -137,7 +138,7 @@ func (p *pass) retryRefused(line claims.Line, mine *claims.Claim) {
 		return
 	}
 	if due := mine.Refused.Add(refusalPause); p.now.Before(due) {
-		p.due = earliest(p.due, due)
+		p.due = moment.Earliest(p.due, due)
 	} else {
 		mine.Refused = time.Time{}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"atoll.dev/atoll/internal/deliver"
+	"atoll.dev/atoll/internal/moment"
 )
 
 const (
@@ -31,7 +32,7 @@ func (p *pass) spare(c *Copy) (early bool) {
 			c.Want.Hold = cmp.Or(c.Want.Hold, holdEarlier)
 			return false
 		} else if there && p.now.Before(end) {
-			early, p.due = true, earliest(p.due, end)
+			early, p.due = true, moment.Earliest(p.due, end)
 		}
 	}
 	return early

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"atoll.dev/atoll/internal/binding"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/queue"
 	"atoll.dev/atoll/internal/rollout"
@@ -160,7 +161,7 @@ func (s *situation) stage(d *decision, evictions map[string]eviction) {
 		aim.Holders.Insert(c.Cluster)
 	}
 	if g.awaited {
-		aim.Content, d.due = state.Revision(state.Target).Content, earliest(d.due, s.now.Add(time.Second))
+		aim.Content, d.due = state.Revision(state.Target).Content, moment.Earliest(d.due, s.now.Add(time.Second))
 	}
 	if g.policy != nil {
 		aim.Policy = g.policy.String()

@@ -129,7 +129,7 @@ func TestAPrunedDependencyOutlastsTheRevisionsThatNeedIt(t *testing.T) {
 func TestEachClusterGetsKindsInOrderAtItsOwnPace(t *testing.T) {
 	withRig(t, func(r *rig) {
 		intent := r.pinnedTo("a b", configMapText("app", ""), configMapText("base", ""))
-		intent.Handling = map[object.Key]Handling{intent.Manifests[0].Key(): {Stage: 2}, intent.Manifests[1].Key(): {Stage: 1}}
+		intent.Handling = map[object.Key]Handling{intent.Manifests[0].Key(): {Tier: 2}, intent.Manifests[1].Key(): {Tier: 1}}
 		r.slow = "a"
 		r.ask(intent)
 		if !slices.Equal(r.sent["a"], []string{"base"}) || !slices.Equal(r.sent["b"], []string{"base", "app"}) {

@@ -13,8 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -71,16 +69,15 @@ func (s *storage) Get(_ context.Context, name string, _ *metav1.GetOptions) (run
 	return nil, apierrors.NewNotFound(resource, name)
 }
 
-func (s *storage) List(_ context.Context, options *internalversion.ListOptions) (runtime.Object, error) {
+func (s *storage) List(ctx context.Context, options *internalversion.ListOptions) (runtime.Object, error) {
 	e, err := s.running()
 	if err != nil {
 		return nil, err
 	}
-	list := &v1alpha1.HoldList{Items: []v1alpha1.Hold{}}
+	list, q := &v1alpha1.HoldList{Items: []v1alpha1.Hold{}}, registry.QueryOf(ctx, options)
 	for _, hold := range e.Holds() {
-		if (options.LabelSelector == nil || options.LabelSelector.Matches(labels.Set{})) &&
-			(options.FieldSelector == nil || options.FieldSelector.Matches(fields.Set{"metadata.name": hold.Name})) {
-			list.Items = append(list.Items, describe(hold))
+		if described := describe(hold); q.Matches(&described) {
+			list.Items = append(list.Items, described)
 		}
 	}
 	return list, nil

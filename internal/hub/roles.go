@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"atoll.dev/atoll/api/atoll"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/queue"
 )
 
@@ -32,10 +33,8 @@ func keepRoles(ctx context.Context, config *rest.Config) {
 			return
 		}
 		klog.FromContext(ctx).Error(err, "Cannot apply the ready-made roles, and will try again")
-		select {
-		case <-ctx.Done():
+		if !moment.Sleep(ctx, queue.Backoff(failures, time.Second, 5*time.Minute)) {
 			return
-		case <-time.After(queue.Backoff(failures, time.Second, 5*time.Minute)):
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"atoll.dev/atoll/internal/moment"
 )
 
 const (
@@ -41,10 +43,8 @@ func Poll(ctx context.Context, done func() (bool, error)) error {
 		if finished, err := done(); finished || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !moment.Sleep(ctx, max(pause, time.Since(began))) {
 			return ctx.Err()
-		case <-time.After(max(pause, time.Since(began))):
 		}
 	}
 }

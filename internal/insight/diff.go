@@ -9,7 +9,6 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"go.yaml.in/yaml/v2"
 
-	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 	"atoll.dev/atoll/internal/kind"
 	"atoll.dev/atoll/internal/object"
@@ -55,27 +54,15 @@ func (s *side) read(m *render.Manifest) (err error) {
 	if m == nil {
 		return nil
 	}
-	if s.actual, err = unmarked(m.JSON); err != nil || m.GroupKind() != kind.Secret {
+	if s.actual, err = render.Unmarked(m.JSON); err != nil || m.GroupKind() != kind.Secret {
 		s.shown = s.actual
 		return err
 	}
 	masked, err := render.MaskSecret(m.JSON)
 	if err == nil {
-		s.shown, err = unmarked(masked)
+		s.shown, err = render.Unmarked(masked)
 	}
 	return err
-}
-
-// unmarked decodes a manifest without the hub's marks, which differ whenever anything does.
-func unmarked(manifest []byte) (object.Tree, error) {
-	tree, err := object.Decode(manifest)
-	metadata := object.At[object.Tree](tree, "metadata")
-	for group, mark := range map[string]string{"labels": atoll.HubLabel, "annotations": atoll.DigestAnnotation} {
-		if object.Remove(metadata, []string{group}, mark); len(object.At[object.Tree](metadata, group)) == 0 {
-			delete(metadata, group)
-		}
-	}
-	return tree, err
 }
 
 // markChanges tells apart the masks that stand for different values.

@@ -121,7 +121,7 @@ func (c *Clusters) work(ctx context.Context, key object.Key) time.Duration {
 		return 0
 	}
 	if !apierrors.IsConflict(err) {
-		klog.ErrorS(err, "Cannot keep the Cluster of a KubeFedCluster", "name", key.Name)
+		klog.FromContext(ctx).Error(err, "Cannot keep the Cluster of a KubeFedCluster", "name", key.Name)
 	}
 	return retryDelay
 }

@@ -14,6 +14,7 @@ import (
 
 	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/internal/object"
 )
 
 var asAtoll = metav1.UpdateOptions{FieldManager: atoll.FieldManager}
@@ -71,7 +72,7 @@ func WithTaint(taints []corev1.Taint, key string, want bool) []corev1.Taint {
 func (m *member) status(c *cluster.Cluster) cluster.Status {
 	r, s := &m.verdict, c.Status
 	s.Conditions = slices.Clone(s.Conditions)
-	ready := condition(cluster.ConditionReady, r.conn != nil, r.reason, r.why)
+	ready := object.Condition(cluster.ConditionReady, r.conn != nil, r.reason, r.why)
 	ready.ObservedGeneration, ready.LastTransitionTime = c.Generation, metav1.NewTime(m.state.NotReadySince)
 	meta.SetStatusCondition(&s.Conditions, ready)
 	if r.conn == nil {
@@ -91,18 +92,10 @@ func (r *report) completeness() metav1.Condition {
 	const complete = cluster.ConditionCompleteAPIEnablements
 	switch {
 	case len(r.apis.list) == 0:
-		return condition(complete, false, cluster.ReasonEmpty, cmp.Or(r.unlisted, "the member lists no APIs"))
+		return object.Condition(complete, false, cluster.ReasonEmpty, cmp.Or(r.unlisted, "the member lists no APIs"))
 	case r.unlisted != "":
-		return condition(complete, false, cluster.ReasonPartial, r.unlisted)
+		return object.Condition(complete, false, cluster.ReasonPartial, r.unlisted)
 	default:
-		return condition(complete, true, cluster.ReasonComplete, "every API of the member is listed")
+		return object.Condition(complete, true, cluster.ReasonComplete, "every API of the member is listed")
 	}
-}
-
-func condition(name string, holds bool, reason, message string) metav1.Condition {
-	status := metav1.ConditionFalse
-	if holds {
-		status = metav1.ConditionTrue
-	}
-	return metav1.Condition{Type: name, Status: status, Reason: reason, Message: message}
 }

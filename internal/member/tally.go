@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/internal/object"
 )
 
 // A busy member's sums change all the time, and each new tally is a write to the hub.
@@ -47,7 +48,7 @@ func (t *tally) record(s *cluster.Status) {
 	if t.hidden == (obstacle{}) {
 		meta.RemoveStatusCondition(&s.Conditions, conditionCapacityKnown)
 	} else {
-		meta.SetStatusCondition(&s.Conditions, condition(conditionCapacityKnown, false, t.hidden.reason, t.hidden.why))
+		meta.SetStatusCondition(&s.Conditions, object.Condition(conditionCapacityKnown, false, t.hidden.reason, t.hidden.why))
 	}
 }
 

@@ -37,7 +37,7 @@ func Patch(live, target object.Tree) []Operation {
 		if value := object.At[any](object.At[object.Tree](live, "metadata"), fields...); value != nil {
 			path := "/metadata"
 			for _, field := range fields {
-				path = pointer(path, field)
+				path = object.PointTo(path, field)
 			}
 			guards = append(guards, Operation{"test", path, value})
 		}
@@ -49,7 +49,7 @@ func Patch(live, target object.Tree) []Operation {
 // anything but a single label or annotation, or taking an object that has no mark yet.
 func movesMetadata(change Operation) bool {
 	field, inside := strings.CutPrefix(change.Path, "/metadata/")
-	if field == pointer("labels", atoll.HubLabel) {
+	if field == object.PointTo("labels", atoll.HubLabel) {
 		return true
 	}
 	return inside && !strings.HasPrefix(field, "labels/") && !strings.HasPrefix(field, "annotations/")
@@ -81,21 +81,15 @@ func diffFields(changes []Operation, path string, from, to object.Tree) []Operat
 	}
 	for _, name := range slices.Sorted(maps.Keys(to)) {
 		if before, present := from[name]; present {
-			changes = diff(changes, pointer(path, name), before, to[name])
+			changes = diff(changes, object.PointTo(path, name), before, to[name])
 		} else {
-			changes = append(changes, Operation{"add", pointer(path, name), to[name]})
+			changes = append(changes, Operation{"add", object.PointTo(path, name), to[name]})
 		}
 	}
 	for name := range from {
 		if _, present := to[name]; !present {
-			changes = append(changes, Operation{Op: "remove", Path: pointer(path, name)})
+			changes = append(changes, Operation{Op: "remove", Path: object.PointTo(path, name)})
 		}
 	}
 	return changes
-}
-
-var escaper = strings.NewReplacer("~", "~0", "/", "~1")
-
-func pointer(parent, field string) string {
-	return parent + "/" + escaper.Replace(field)
 }

@@ -8,10 +8,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 )
 
@@ -91,8 +91,8 @@ func (m *Mirror) err() error {
 func (m *Mirror) Offer(item *object.Object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// Once the watch has passed this version it knows better: the object may be gone.
-	if m.objects != nil && newer(item.ResourceVersion, m.version) {
+	// Once the watch has passed this version it knows better: the object may be gone. Where versions have no order, it always does.
+	if m.objects != nil && object.Newer(item.ResourceVersion, m.version) {
 		m.put(item)
 	}
 }
@@ -113,13 +113,6 @@ func (m *Mirror) Each(visit func(*object.Object)) {
 			}
 		})
 	}
-}
-
-// Reached reports whether the mirror has seen every change up to a resource version.
-func (m *Mirror) Reached(version string) bool {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return atLeast(m.version, version)
 }
 
 // Run keeps the mirror current until ctx ends.
@@ -150,10 +143,8 @@ func (m *Mirror) Run(ctx context.Context) {
 		if !opened.IsZero() && time.Since(opened) > steadyWatch {
 			delay = firstRetry
 		}
-		select {
-		case <-ctx.Done():
+		if !moment.Sleep(ctx, wait.Jitter(delay, 0.2)) {
 			return
-		case <-time.After(wait.Jitter(delay, 0.2)):
 		}
 		delay = min(2*delay, lastRetry)
 	}
@@ -207,7 +198,7 @@ func (m *Mirror) apply(kind watch.EventType, item *object.Object) error {
 	case watch.Added, watch.Modified:
 		m.put(item)
 	case watch.Deleted:
-		if before := m.objects[nameOf(item)]; before != nil && !newer(before.ResourceVersion, item.ResourceVersion) {
+		if before := m.objects[nameOf(item)]; before != nil && !object.Newer(before.ResourceVersion, item.ResourceVersion) {
 			delete(m.objects, nameOf(item))
 			m.weight -= before.Weight()
 			m.Changed(before, nil)
@@ -247,13 +238,6 @@ func nameOf(item *object.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: item.Namespace, Name: item.Name}
 }
 
-// newer is false for versions that have no order, as some aggregated servers issue:
-// there the watch alone feeds the mirror.
-func newer(a, b string) bool {
-	order, err := resourceversion.CompareResourceVersion(a, b)
-	return err == nil && order > 0
-}
-
 func atLeast(a, b string) bool {
-	return a == b || newer(a, b)
+	return a == b || object.Newer(a, b)
 }

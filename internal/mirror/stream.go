@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
@@ -148,38 +146,11 @@ func (c Client) watch(ctx context.Context, s selection, version string, opened f
 	defer response.Body.Close()
 	opened()
 
-	allowance := &object.Allowance{From: response.Body}
-	decoder := jsontext.NewDecoder(allowance, object.Trusting)
-	for {
-		allowance.Renew()
-		kind, item, err := nextEvent(decoder)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = visit(kind, item)
-		}
+	return plain(object.ReadWatch(response.Body, func(kind watch.EventType, data []byte) error {
+		item, err := object.Parse(bytes.Clone(data))
 		if err != nil {
 			return err
 		}
-	}
-}
-
-func nextEvent(decoder *jsontext.Decoder) (watch.EventType, *object.Object, error) {
-	var event struct {
-		Type   watch.EventType `json:"type"`
-		Object jsontext.Value  `json:"object"`
-	}
-	if err := json.UnmarshalDecode(decoder, &event); err != nil {
-		return "", nil, fmt.Errorf("read a watch: %w", plain(err))
-	}
-	if event.Type == watch.Error {
-		var failure apierrors.StatusError
-		if err := object.Unmarshal(event.Object, &failure.ErrStatus); err != nil {
-			return "", nil, err
-		}
-		return "", nil, &failure
-	}
-	item, err := object.Parse(event.Object)
-	return event.Type, item, err
+		return visit(kind, item)
+	}))
 }

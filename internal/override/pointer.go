@@ -1,7 +1,6 @@
 package override
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,21 +12,7 @@ import (
 // A pointer is an RFC 6901 JSON pointer, split and unescaped.
 type pointer []string
 
-var (
-	unescaper = strings.NewReplacer("~1", "/", "~0", "~")
-	escaper   = strings.NewReplacer("/", "~1", "~", "~0")
-)
-
-func parsePointer(text string) (pointer, error) {
-	tokens := strings.Split(text, "/")
-	if tokens[0] != "" {
-		return nil, errors.New("a path must start with /")
-	}
-	for i, token := range tokens {
-		tokens[i] = unescaper.Replace(token)
-	}
-	return tokens[1:], nil
-}
+func parsePointer(text string) (pointer, error) { return object.ParsePointer(text) }
 
 func (p pointer) String() string {
 	if len(p) == 0 {
@@ -35,7 +20,7 @@ func (p pointer) String() string {
 	}
 	var text strings.Builder
 	for _, token := range p {
-		text.WriteString("/" + escaper.Replace(token))
+		text.WriteString(object.PointTo("", token))
 	}
 	return text.String()
 }

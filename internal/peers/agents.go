@@ -4,6 +4,8 @@ import (
 	"context"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"atoll.dev/atoll/internal/moment"
 )
 
 // Holder returns the address of the other replica that a cluster's agent has dialled last, or "" if
@@ -27,7 +29,7 @@ func (p *Peers) Hold(ctx context.Context, cluster string) {
 		switch later := known.revision > said; {
 		case said == 0, later && known.address == "": // It has gone with an earlier lease.
 			if said = p.say(ctx, key); said == 0 {
-				sleep(ctx, retry)
+				moment.Sleep(ctx, retry)
 			}
 			continue
 		case later && known.address != p.address:

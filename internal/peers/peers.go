@@ -16,6 +16,8 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"k8s.io/klog/v2"
+
+	"atoll.dev/atoll/internal/moment"
 )
 
 const (
@@ -53,7 +55,7 @@ func (p *Peers) Run(ctx context.Context) {
 	defer running.Wait()
 	for _, step := range []func(context.Context){p.attend, p.follow} {
 		running.Go(func() {
-			for ; ctx.Err() == nil; sleep(ctx, retry) {
+			for ; ctx.Err() == nil; moment.Sleep(ctx, retry) {
 				step(ctx)
 			}
 		})
@@ -99,14 +101,7 @@ func (p *Peers) lookForTwin(ctx context.Context) {
 // AwaitKnown returns once the store lists this replica, so that it hears whatever is told to all.
 func (p *Peers) AwaitKnown(ctx context.Context) error {
 	for p.lease.Load() == 0 && ctx.Err() == nil {
-		sleep(ctx, retry/10)
+		moment.Sleep(ctx, retry/10)
 	}
 	return ctx.Err()
-}
-
-func sleep(ctx context.Context, delay time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(delay):
-	}
 }

@@ -22,13 +22,6 @@ import (
 	"atoll.dev/atoll/internal/source/custody"
 )
 
-func condition(name string, holds bool, reason, message string) metav1.Condition {
-	if holds {
-		return metav1.Condition{Type: name, Status: metav1.ConditionTrue, Reason: reason, Message: message}
-	}
-	return metav1.Condition{Type: name, Status: metav1.ConditionFalse, Reason: reason, Message: message}
-}
-
 func tellPlacement(ctx context.Context, placement *custody.Object, decision *choice.Decision, groups []clusterv1beta1.DecisionGroupStatus) error {
 	var stored ocm.Placement
 	if err := object.Unmarshal(placement.JSON, &stored); err != nil {
@@ -41,8 +34,8 @@ func tellPlacement(ctx context.Context, placement *custody.Object, decision *cho
 	next := stored.Status.DeepCopy()
 	next.NumberOfSelectedClusters, next.DecisionGroups = int32(len(decision.Chosen)), groups //nolint:gosec // Few.
 	for _, c := range []metav1.Condition{
-		condition(clusterv1beta1.PlacementConditionMisconfigured, false, "Succeedconfigured", "the spec is valid"),
-		condition(clusterv1beta1.PlacementConditionSatisfied, decision.Reason == "", cmp.Or(decision.Reason, "AllDecisionsScheduled"), message),
+		object.Condition(clusterv1beta1.PlacementConditionMisconfigured, false, "Succeedconfigured", "the spec is valid"),
+		object.Condition(clusterv1beta1.PlacementConditionSatisfied, decision.Reason == "", cmp.Or(decision.Reason, "AllDecisionsScheduled"), message),
 	} {
 		c.ObservedGeneration = placement.Generation
 		meta.SetStatusCondition(&next.Conditions, c)
@@ -68,9 +61,9 @@ func (k *keeper) syncSets(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		empty := condition(clusterv1beta2.ManagedClusterSetConditionEmpty, true, "NoClusterMatched", "no cluster is in the set")
+		empty := object.Condition(clusterv1beta2.ManagedClusterSetConditionEmpty, true, "NoClusterMatched", "no cluster is in the set")
 		if slices.ContainsFunc(fleet, func(c choice.Cluster) bool { return has(&c) }) {
-			empty = condition(empty.Type, false, "ClustersSelected", "the set has clusters")
+			empty = object.Condition(empty.Type, false, "ClustersSelected", "the set has clusters")
 		}
 		if err := tell(ctx, k.sets, set, empty); err != nil {
 			return err
@@ -104,9 +97,9 @@ func (k *keeper) syncBinding(ctx context.Context, key object.Key) error {
 	if err != nil || binding.Object == nil {
 		return err
 	}
-	bound := condition(clusterv1beta2.ClusterSetBindingBoundType, true, "ClusterSetBound", "the cluster set exists")
+	bound := object.Condition(clusterv1beta2.ClusterSetBindingBoundType, true, "ClusterSetBound", "the cluster set exists")
 	if set.Object == nil || set.Deleting() {
-		bound = condition(bound.Type, false, "ClusterSetNotFound", "there is no ManagedClusterSet of that name")
+		bound = object.Condition(bound.Type, false, "ClusterSetNotFound", "there is no ManagedClusterSet of that name")
 	}
 	return tell(ctx, k.bindings, binding.Object, bound)
 }

@@ -68,7 +68,7 @@ func (c *controller) work(ctx context.Context, key object.Key) time.Duration {
 	delay, err := c.settle(ctx, &stored)
 	// A conflict or a deletion comes back through the watch.
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
-		klog.ErrorS(err, "Cannot serve a WorkloadRebalancer", "name", key.Name)
+		klog.FromContext(ctx).Error(err, "Cannot serve a WorkloadRebalancer", "name", key.Name)
 		return retryDelay
 	}
 	return delay

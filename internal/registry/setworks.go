@@ -60,13 +60,12 @@ type allWorks struct {
 	shelf *WorkShelf
 }
 
-func (w allWorks) shelved(options *internalversion.ListOptions) bool {
+func (w allWorks) shelved(ctx context.Context, options *internalversion.ListOptions) bool {
 	if options == nil {
 		return false
 	}
-	q := queryOf("", options)
-	name, _ := q.fields.RequiresExactMatch("metadata.name")
-	return asksForSetWorks(q.labels) || strings.HasSuffix(name, ocm.SetWorkSuffix)
+	q := QueryOf(ctx, options)
+	return asksForSetWorks(q.labels) || strings.HasSuffix(q.Name, ocm.SetWorkSuffix)
 }
 
 func (w allWorks) Get(ctx context.Context, name string, options *metav1.GetOptions) (runtime.Object, error) {
@@ -77,14 +76,14 @@ func (w allWorks) Get(ctx context.Context, name string, options *metav1.GetOptio
 }
 
 func (w allWorks) List(ctx context.Context, options *internalversion.ListOptions) (runtime.Object, error) {
-	if w.shelved(options) {
+	if w.shelved(ctx, options) {
 		return w.shelf.List(ctx, options)
 	}
 	return w.named.List(ctx, options)
 }
 
 func (w allWorks) Watch(ctx context.Context, options *internalversion.ListOptions) (watch.Interface, error) {
-	if w.shelved(options) {
+	if w.shelved(ctx, options) {
 		return w.shelf.Watch(ctx, options)
 	}
 	return w.named.Watch(ctx, options)
@@ -98,7 +97,7 @@ func (w allWorks) ConvertToTable(ctx context.Context, obj, tableOptions runtime.
 		var options internalversion.ListOptions
 		options.LabelSelector, _ = labels.Parse(info.LabelSelector)
 		options.FieldSelector, _ = fields.ParseSelector(info.FieldSelector)
-		if more, err := w.shelf.List(ctx, &options); err == nil && !w.shelved(&options) {
+		if more, err := w.shelf.List(ctx, &options); err == nil && !w.shelved(ctx, &options) {
 			obj = &workv1.ManifestWorkList{ListMeta: list.ListMeta, Items: slices.Concat(list.Items, more.(*workv1.ManifestWorkList).Items)}
 		}
 	}

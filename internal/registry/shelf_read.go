@@ -3,44 +3,14 @@ package registry
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
-	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apiserver/pkg/endpoints/request"
 )
-
-// query is what a request selects.
-type query struct {
-	namespace string
-	labels    labels.Selector
-	fields    fields.Selector
-}
-
-func queryOf(namespace string, options *internalversion.ListOptions) query {
-	q := query{namespace, options.LabelSelector, options.FieldSelector}
-	if q.labels == nil {
-		q.labels = labels.Everything()
-	}
-	if q.fields == nil {
-		q.fields = fields.Everything()
-	}
-	return q
-}
-
-func (q query) matches(o metav1.Object) bool {
-	return (q.namespace == "" || q.namespace == o.GetNamespace()) && q.labels.Matches(labels.Set(o.GetLabels())) &&
-		(q.fields.Empty() || q.fields.Matches(fields.Set{"metadata.name": o.GetName(), "metadata.namespace": o.GetNamespace()}))
-}
 
 // snapshot is what a query selects at one version.
 type snapshot[P any] struct {
@@ -49,7 +19,7 @@ type snapshot[P any] struct {
 	moved            <-chan struct{}
 }
 
-func (s *Shelf[E, P]) look(q query) (snapshot[P], error) {
+func (s *Shelf[E, P]) look(q Query) (snapshot[P], error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	seen := snapshot[P]{version: s.version, removed: s.removed, moved: s.moved}
@@ -58,7 +28,7 @@ func (s *Shelf[E, P]) look(q query) (snapshot[P], error) {
 	}
 	for _, items := range s.owned {
 		for _, it := range items {
-			if q.matches(it.object) && (s.Shows == nil || s.Shows(it.object.GetNamespace())) {
+			if q.Matches(it.object) && (s.Shows == nil || s.Shows(it.object.GetNamespace())) {
 				seen.items = append(seen.items, it)
 			}
 		}
@@ -79,12 +49,12 @@ func (s *Shelf[E, P]) Of(owner types.NamespacedName) (runtime.Object, error) {
 	if !s.open {
 		return nil, s.errClosed()
 	}
-	return s.listOf(slices.Clone(s.owned[owner]), s.version)
+	return s.listOf(s.owned[owner], s.version)
 }
 
 // Get implements rest.Getter.
 func (s *Shelf[E, P]) Get(ctx context.Context, name string, _ *metav1.GetOptions) (runtime.Object, error) {
-	seen, err := s.look(query{request.NamespaceValue(ctx), labels.Everything(), fields.OneTermEqualSelector("metadata.name", name)})
+	seen, err := s.look(QueryByName(ctx, name))
 	if len(seen.items) == 0 {
 		return nil, cmp.Or(err, error(apierrors.NewNotFound(s.resource, name)))
 	}
@@ -93,7 +63,7 @@ func (s *Shelf[E, P]) Get(ctx context.Context, name string, _ *metav1.GetOptions
 
 // List implements rest.Lister. It answers in one page, as a server may.
 func (s *Shelf[E, P]) List(ctx context.Context, options *internalversion.ListOptions) (runtime.Object, error) {
-	seen, err := s.look(queryOf(request.NamespaceValue(ctx), options))
+	seen, err := s.look(QueryOf(ctx, options))
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +71,11 @@ func (s *Shelf[E, P]) List(ctx context.Context, options *internalversion.ListOpt
 }
 
 func (s *Shelf[E, P]) listOf(items []item[P], version uint64) (runtime.Object, error) {
-	slices.SortFunc(items, func(a, b item[P]) int {
-		return cmp.Or(cmp.Compare(a.object.GetNamespace(), b.object.GetNamespace()), cmp.Compare(a.object.GetName(), b.object.GetName()))
-	})
-	objects, list := make([]runtime.Object, len(items)), s.NewList()
+	objects := make([]P, len(items))
 	for i, it := range items {
 		objects[i] = it.object
 	}
-	return list, errors.Join(meta.SetList(list, objects), meta.NewAccessor().SetResourceVersion(list, strconv.FormatUint(version, 10)))
+	return FillList(s.NewList(), objects, version)
 }
 
 // New implements rest.Storage.

@@ -15,7 +15,7 @@ import (
 
 func TestAWatchThatResumesMissesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		shelf, q := NewWorkShelf(), queryOf("", &internalversion.ListOptions{LabelSelector: labels.Set{"shown": "yes"}.AsSelector()})
+		shelf, q := NewWorkShelf(), QueryOf(t.Context(), &internalversion.ListOptions{LabelSelector: labels.Set{"shown": "yes"}.AsSelector()})
 		shelf.Open()
 		works, known, version := map[string]*manifestWork{}, map[string]string{}, ""
 		for range 20 {

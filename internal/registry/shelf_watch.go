@@ -3,17 +3,14 @@ package registry
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/apiserver/pkg/endpoints/request"
-	"k8s.io/utils/ptr"
+
+	"atoll.dev/atoll/internal/moment"
 )
 
 // watchPause lets changes gather, since each look costs as much as the shelf is large.
@@ -22,7 +19,7 @@ const watchPause = 100 * time.Millisecond
 // Watch implements rest.Watcher. A shelf has no history, so a watch tells how each look differs from
 // the last, and one that would start before a removal is told to list again.
 func (s *Shelf[E, P]) Watch(ctx context.Context, options *internalversion.ListOptions) (watch.Interface, error) {
-	q := queryOf(request.NamespaceValue(ctx), options)
+	q := QueryOf(ctx, options)
 	seen, err := s.look(q)
 	if err != nil {
 		return nil, err
@@ -31,50 +28,35 @@ func (s *Shelf[E, P]) Watch(ctx context.Context, options *internalversion.ListOp
 	if err != nil {
 		return nil, err
 	}
-	events := make(chan watch.Event)
-	watcher := watch.NewProxyWatcher(events)
-	ctx, stop := context.WithCancel(ctx)
-	go func() {
-		defer stop()
-		select {
-		case <-watcher.StopChan():
-		case <-ctx.Done():
-		}
-	}()
-	go func() {
-		defer close(events)
-		for send(ctx, events, batch) && receive(ctx, time.After(watchPause)) && receive(ctx, seen.moved) {
+	return Stream(ctx, func(ctx context.Context, send func(...watch.Event) bool) {
+		for send(batch...) && moment.Sleep(ctx, watchPause) {
+			select {
+			case <-seen.moved:
+			case <-ctx.Done():
+				return
+			}
 			next, err := s.look(q)
 			if err != nil {
 				return
 			}
 			batch, seen = changes[E](seen.items, next.items, seen.version), next
 		}
-	}()
-	return watcher, nil
+	}), nil
 }
 
 func opening[E any, P object[E]](seen snapshot[P], options *internalversion.ListOptions) ([]watch.Event, error) {
-	unversioned := options.ResourceVersion == "" || options.ResourceVersion == "0"
-	if ptr.Deref(options.SendInitialEvents, unversioned) {
-		events := changes[E](nil, seen.items, 0)
-		if options.SendInitialEvents != nil && options.AllowWatchBookmarks {
-			end := P(new(E))
-			end.SetResourceVersion(strconv.FormatUint(seen.version, 10))
-			end.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
-			events = append(events, watch.Event{Type: watch.Bookmark, Object: end})
-		}
-		return events, nil
-	}
-	switch from, err := strconv.ParseUint(options.ResourceVersion, 10, 64); {
-	case unversioned:
-		return nil, nil
+	switch start, err := StartOf(options); {
 	case err != nil:
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version %q", options.ResourceVersion))
-	case from < seen.removed || from > seen.version:
-		return nil, apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d", from))
+		return nil, err
+	case start.Lists:
+		return EndListing[E, P](start, changes[E](nil, seen.items, 0), seen.version), nil
+	case !start.Resumes:
+		return nil, nil
+	case start.From < seen.removed || start.From > seen.version:
+		return nil, Expired(start.From)
 	default:
-		return changes[E](slices.DeleteFunc(slices.Clone(seen.items), func(it item[P]) bool { return it.born > from }), seen.items, from), nil
+		known := slices.DeleteFunc(slices.Clone(seen.items), func(it item[P]) bool { return it.born > start.From })
+		return changes[E](known, seen.items, start.From), nil
 	}
 }
 
@@ -98,24 +80,4 @@ func changes[E any, P object[E]](before, after []item[P], version uint64) []watc
 		removed = append(removed, watch.Event{Type: watch.Deleted, Object: last})
 	}
 	return append(removed, written...)
-}
-
-func send(ctx context.Context, events chan<- watch.Event, batch []watch.Event) bool {
-	for _, event := range batch {
-		select {
-		case events <- event:
-		case <-ctx.Done():
-			return false
-		}
-	}
-	return true
-}
-
-func receive[T any](ctx context.Context, from <-chan T) bool {
-	select {
-	case <-from:
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

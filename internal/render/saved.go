@@ -28,7 +28,7 @@ func (m *Manifest) Save(overridden bool) Saved {
 
 // Restore returns a saved manifest. Given the object's present one, it takes that one's replica count.
 func (r Renderer) Restore(saved Saved, rules *kind.Rules, scaledAs *Manifest) (*Manifest, error) {
-	tree, err := unmarked(saved.Object)
+	tree, err := Unmarked(saved.Object)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (r Renderer) Restore(saved Saved, rules *kind.Rules, scaledAs *Manifest) (*
 
 // Shape is like a manifest's Digest, and stays the same when the object is scaled.
 func (r Renderer) Shape(m *Manifest) (string, error) {
-	tree, err := unmarked(m.JSON)
+	tree, err := Unmarked(m.JSON)
 	if err != nil {
 		return "", err
 	}
@@ -73,8 +73,8 @@ func scale(rules *kind.Rules, tree object.Tree, to int32) {
 	}
 }
 
-// unmarked returns a manifest as it was before it was sealed.
-func unmarked(manifest []byte) (object.Tree, error) {
+// Unmarked decodes a manifest without the hub's marks, which differ whenever anything does.
+func Unmarked(manifest []byte) (object.Tree, error) {
 	tree, err := object.Decode(manifest)
 	metadata := object.At[object.Tree](tree, "metadata")
 	for group, mark := range map[string]string{"labels": atoll.HubLabel, "annotations": atoll.DigestAnnotation} {

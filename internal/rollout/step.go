@@ -6,6 +6,7 @@ import (
 	"time"
 
 	api "atoll.dev/atoll/api/atoll/v1alpha1"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -204,9 +205,7 @@ func (w *walk) before(t time.Time) bool {
 	if !w.Now.Before(t) {
 		return false
 	}
-	if w.due.IsZero() || t.Before(w.due) {
-		w.due = t
-	}
+	w.due = moment.Earliest(w.due, t)
 	return true
 }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"atoll.dev/atoll/internal/mirror"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 	"atoll.dev/atoll/internal/queue"
@@ -112,7 +113,7 @@ func (s *session) install(ctx context.Context) {
 	}); round++ {
 		s.set.options.Recheck(s.cluster)
 		s.board.blind(ctx, s.cluster, "does not serve ServiceExport and ServiceImport yet")
-		if !sleep(ctx, queue.Backoff(round, 10*time.Second, lastRetry)) {
+		if !moment.Sleep(ctx, queue.Backoff(round, 10*time.Second, lastRetry)) {
 			return
 		}
 	}
@@ -131,17 +132,7 @@ func (s *session) persist(ctx context.Context, complaint string, step func(conte
 			klog.FromContext(ctx).Info("Member cannot take part in the cluster set", "why", why)
 		}
 		s.board.blind(ctx, s.cluster, why)
-		sleep(ctx, queue.Backoff(failures, firstRetry, lastRetry))
-	}
-}
-
-// sleep reports whether ctx outlasted the delay.
-func sleep(ctx context.Context, delay time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(delay):
-		return true
+		moment.Sleep(ctx, queue.Backoff(failures, firstRetry, lastRetry))
 	}
 }
 

@@ -68,7 +68,7 @@ func (c *controller) work(ctx context.Context, key object.Key) time.Duration {
 	}
 	// A conflict or a deletion comes back through the watch.
 	if err := c.settle(ctx, &stored); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
-		klog.ErrorS(err, "Cannot apply the taint policies", "cluster", key.Name)
+		klog.FromContext(ctx).Error(err, "Cannot apply the taint policies", "cluster", key.Name)
 		return retryDelay
 	}
 	return 0

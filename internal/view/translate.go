@@ -8,7 +8,6 @@ import (
 	"mime"
 	"net/http"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -110,22 +109,17 @@ func (c *call) restore(tree object.Tree, cluster string) error {
 	return nil
 }
 
-var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
-
 // restoreOperations treats each operation of a JSON patch as the merge patch that sets its value, and drops one that is left empty.
 func (c *call) restoreOperations(operations []any, cluster string) ([]any, error) {
 	var failed error
 	operations = slices.DeleteFunc(operations, func(element any) bool {
 		operation, _ := element.(object.Tree)
-		path := strings.Split(object.At[string](operation, "path"), "/")
-		if operation == nil || len(path) > 4 {
+		tokens, err := object.ParsePointer(object.At[string](operation, "path"))
+		if operation == nil || err != nil || len(tokens) > 3 {
 			return false
 		}
-		for i := range path {
-			path[i] = unescapePointer.Replace(path[i])
-		}
-		// A pointer starts with a slash, so the patch is under the empty name.
-		holder := object.Tree{}
+		// The patch is held under the empty name, so that the root can be set too.
+		holder, path := object.Tree{}, append([]string{""}, tokens...)
 		object.Set(holder, operation["value"], path...)
 		if err := c.restore(object.At[object.Tree](holder, ""), cluster); err != nil {
 			failed = err

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"atoll.dev/atoll/internal/moment"
 )
 
 // Patience bounds a step that is not measured.
@@ -63,10 +65,8 @@ func Retry(ctx context.Context, pause time.Duration, step func(context.Context) 
 
 // Sleep fails if ctx ends first.
 func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
+	if !moment.Sleep(ctx, d) {
 		return context.Cause(ctx)
 	}
+	return nil
 }

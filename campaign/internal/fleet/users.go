@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"atoll.dev/atoll/campaign/internal/model"
-	"atoll.dev/atoll/campaign/internal/network"
 	"atoll.dev/atoll/internal/hubclient"
+	"atoll.dev/atoll/internal/moment"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 var errRefused = errors.New("refused")
 
 func retry(ctx context.Context, try func() error) error {
-	for deadline := time.Now().Add(patience); ; network.Sleep(ctx, 100*time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; moment.Sleep(ctx, 100*time.Millisecond) {
 		if err := try(); err == nil || errors.Is(err, errRefused) || ctx.Err() != nil || time.Now().After(deadline) {
 			return err
 		}

@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"atoll.dev/atoll/internal/moment"
 )
 
 // A Link carries connections from a loopback port to the first of its targets that accepts.
@@ -60,7 +62,7 @@ func (l *Link) Freeze(ctx context.Context) bool {
 
 // Delay holds each piece of data back until ctx ends. It reports whether there was any.
 func (l *Link) Delay(ctx context.Context, by time.Duration) bool {
-	return l.suffer(ctx, &fault{hold: func() { Sleep(ctx, by) }})
+	return l.suffer(ctx, &fault{hold: func() { moment.Sleep(ctx, by) }})
 }
 
 func (l *Link) suffer(ctx context.Context, f *fault) bool {
@@ -127,13 +129,5 @@ func (l *Link) carry(to, from net.Conn) {
 		if _, err := to.Write(buffer[:n]); err != nil {
 			return
 		}
-	}
-}
-
-// Sleep returns after d, or sooner if ctx ends.
-func Sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

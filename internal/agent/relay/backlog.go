@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 )
 
@@ -69,10 +70,7 @@ func (b *backlog) drain(ctx context.Context, handle func([]object.Key) error) er
 			return err
 		}
 		if !calm.AllowN(time.Now(), len(keys)) {
-			select {
-			case <-ctx.Done():
-			case <-time.After(gatherFor):
-			}
+			moment.Sleep(ctx, gatherFor)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"atoll.dev/atoll/internal/kind"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 	"atoll.dev/atoll/internal/queue"
@@ -59,10 +60,8 @@ func (s *StandIn) keepCalling(ctx context.Context) {
 		if s.converse(ctx); time.Since(began) > lastRedial {
 			failures = 1
 		}
-		select {
-		case <-ctx.Done():
+		if !moment.Sleep(ctx, queue.Backoff(failures, firstRedial, lastRedial)) {
 			return
-		case <-time.After(queue.Backoff(failures, firstRedial, lastRedial)):
 		}
 	}
 }

@@ -87,8 +87,8 @@ func (r *report) vetted() deliver.Report {
 	if len(vetted.Digest) > maxDigest {
 		vetted.Digest = ""
 	}
-	// The later reasons are the engine's, which would take them for its own word.
-	if vetted.Reason < deliver.Other || vetted.Reason >= deliver.Clash {
+	// The engine would take any other for its own word.
+	if !vetted.Reason.IsDeliverers() {
 		vetted.Reason = deliver.Other
 	}
 	var err error

@@ -13,6 +13,8 @@ import (
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 	"k8s.io/client-go/util/keyutil"
+
+	"atoll.dev/atoll/internal/durable"
 )
 
 const (
@@ -93,20 +95,9 @@ func (s *Store) Key() ([]byte, error) {
 
 // writeKey returns once the key would outlast a crash, since a token is about to be spent on it.
 func (s *Store) writeKey(key []byte) error {
-	draft, err := os.OpenFile(filepath.Join(s.folder, draftFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+	draft := filepath.Join(s.folder, draftFile)
+	if err := durable.Write(draft, key); err != nil {
 		return err
 	}
-	_, err = draft.Write(key)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), filepath.Join(s.folder, keyFile)); err != nil {
-		return err
-	}
-	folder, err := os.Open(s.folder)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return durable.Rename(draft, filepath.Join(s.folder, keyFile))
 }

@@ -11,7 +11,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"strconv"
+
+	"k8s.io/klog/v2"
 )
 
 const (
@@ -70,8 +73,12 @@ type writer struct {
 func (w *writer) serve(handler http.Handler, r *http.Request) {
 	defer close(w.chunks)
 	defer r.Body.Close()
-	// Like any server, outlive a handler's panic. It is how one aborts, and the API server logs any other.
-	defer func() { _ = recover() }()
+	// Like any server, outlive a handler's panic, which is also how one aborts.
+	defer func() {
+		if cause := recover(); cause != nil && cause != any(http.ErrAbortHandler) {
+			klog.FromContext(r.Context()).Error(nil, "A handler panicked", "cause", cause, "path", r.URL.Path, "stack", string(debug.Stack()))
+		}
+	}()
 	w.end = errAborted
 	handler.ServeHTTP(w, r)
 	w.Flush()

@@ -3,7 +3,6 @@
 package choice
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"atoll.dev/atoll/api/ocm"
+	"atoll.dev/atoll/internal/moment"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -83,7 +83,7 @@ func Decide(r Request) *Decision {
 			inSets++
 		}
 		if verdict.Field == "" {
-			fit, d.Due = append(fit, &r.Clusters[i]), earliest(d.Due, until)
+			fit, d.Due = append(fit, &r.Clusters[i]), moment.Earliest(d.Due, until)
 		}
 	}
 	chosen := d.pick(&r, fit)
@@ -149,10 +149,3 @@ func (s *sieve) shortfall(inSets, chosen int) (reason, message string) {
 }
 
 func byName(a, b *Cluster) int { return strings.Compare(a.Name, b.Name) }
-
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || b.IsZero() {
-		return cmp.Or(a, b)
-	}
-	return slices.MinFunc([]time.Time{a, b}, time.Time.Compare)
-}

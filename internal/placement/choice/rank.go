@@ -13,6 +13,7 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
 	"atoll.dev/atoll/api/ocm"
+	"atoll.dev/atoll/internal/moment"
 )
 
 // bestScore bounds each score, above and below.
@@ -32,7 +33,7 @@ func (d *Decision) pick(r *Request, fit []*Cluster) []*Cluster {
 		if weights[score] != 0 {
 			addResourceScores(scores, weights[score], fit, resource)
 			period, _ := time.ParseDuration(r.Spec.ScoreRateLimit) // It is valid.
-			d.Due = earliest(d.Due, r.Now.Add(period))
+			d.Due = moment.Earliest(d.Due, r.Now.Add(period))
 		}
 	}
 	if d.Basis = basis(*number, weights, fit, scores); d.Basis == r.Last.Basis {

@@ -9,6 +9,7 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
 	"atoll.dev/atoll/api/karmada/cluster"
+	"atoll.dev/atoll/internal/moment"
 )
 
 // longestToleration, a century in seconds, keeps a toleration from overflowing.
@@ -32,7 +33,7 @@ func (s *sieve) tolerates(c *Cluster) (verdict Verdict, until time.Time) {
 		switch {
 		case stays && s.had[c.Name] != "":
 		case matched && (end.IsZero() || s.now.Before(end)):
-			until = earliest(until, end)
+			until = moment.Earliest(until, end)
 		case isOutage(taint):
 			return Verdict{FieldTolerations, "is not ready"}, time.Time{}
 		default:

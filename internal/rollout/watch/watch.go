@@ -8,10 +8,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	api "atoll.dev/atoll/api/atoll/v1alpha1"
@@ -19,9 +17,6 @@ import (
 	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/rollout"
 )
-
-// catchUpLimit bounds how long a write to a policy waits for the watch.
-const catchUpLimit = 5 * time.Second
 
 // Kinds are those of the policies.
 var Kinds = []object.Resource{
@@ -48,9 +43,7 @@ func Start(ctx context.Context, hub mirror.Client, tasks *sync.WaitGroup, tell f
 		w.mirrors[kind.Plural] = m
 		tasks.Go(func() { m.Run(ctx) })
 	}
-	if err := wait.PollUntilContextCancel(ctx, 2*time.Millisecond, true, func(context.Context) (bool, error) {
-		return !slices.ContainsFunc(Kinds, func(kind object.Resource) bool { return w.mirrors[kind.Plural].Err() != nil }), nil
-	}); err != nil {
+	if err := mirror.AwaitSight(ctx, slices.Collect(maps.Values(w.mirrors))...); err != nil {
 		return nil, fmt.Errorf("list the rollout policies: %w", err)
 	}
 	w.mu.Lock()
@@ -63,9 +56,7 @@ func Start(ctx context.Context, hub mirror.Client, tasks *sync.WaitGroup, tell f
 // CatchUp returns once a write to a policy has been told of, so that the writer's next edit meets it.
 func (w *Watch) CatchUp(plural, resourceVersion string) {
 	if m := w.mirrors[plural]; m != nil {
-		_ = wait.PollUntilContextTimeout(context.Background(), time.Millisecond, catchUpLimit, true, func(context.Context) (bool, error) {
-			return m.Reached(resourceVersion), nil
-		})
+		m.CatchUp(resourceVersion)
 	}
 }
 

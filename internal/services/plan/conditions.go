@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/phrase"
 )
 
@@ -15,22 +16,22 @@ const Exported = "The Atoll hub has exported the Service."
 // Conditions returns those of an export. im is the import that it is part of, unless it is refused,
 // and reason is the one to give for being Ready.
 func (r Reading) Conditions(im *Import, reason mcs.ServiceExportConditionReason) []metav1.Condition {
-	valid := condition(mcs.ServiceExportConditionValid, true, mcs.ServiceExportReasonValid, "")
-	ready := condition(mcs.ServiceExportConditionReady, true, reason, strings.TrimSpace(Exported+" "+r.Message))
-	conflict := condition(mcs.ServiceExportConditionConflict, false, mcs.ServiceExportReasonNoConflicts, "")
+	valid := object.Condition(mcs.ServiceExportConditionValid, true, mcs.ServiceExportReasonValid, "")
+	ready := object.Condition(mcs.ServiceExportConditionReady, true, reason, strings.TrimSpace(Exported+" "+r.Message))
+	conflict := object.Condition(mcs.ServiceExportConditionConflict, false, mcs.ServiceExportReasonNoConflicts, "")
 	switch r.Refusal {
 	case "":
 		if conflicts := im.Conflicts(); len(conflicts) > 0 {
 			conflict = conflictCondition(im.Offers[0].Cluster, conflicts)
 		}
 	case mcs.ServiceExportReasonNoService:
-		valid = condition(mcs.ServiceExportConditionValid, false, r.Refusal, r.Message)
-		ready = condition(mcs.ServiceExportConditionReady, false, mcs.ServiceExportReasonPending, r.Message)
+		valid = object.Condition(mcs.ServiceExportConditionValid, false, r.Refusal, r.Message)
+		ready = object.Condition(mcs.ServiceExportConditionReady, false, mcs.ServiceExportReasonPending, r.Message)
 	case mcs.ServiceExportReasonInvalidServiceType:
-		valid = condition(mcs.ServiceExportConditionValid, false, r.Refusal, r.Message)
-		ready = condition(mcs.ServiceExportConditionReady, false, mcs.ServiceExportReasonFailed, r.Message)
+		valid = object.Condition(mcs.ServiceExportConditionValid, false, r.Refusal, r.Message)
+		ready = object.Condition(mcs.ServiceExportConditionReady, false, mcs.ServiceExportReasonFailed, r.Message)
 	default:
-		ready = condition(mcs.ServiceExportConditionReady, false, r.Refusal, r.Message)
+		ready = object.Condition(mcs.ServiceExportConditionReady, false, r.Refusal, r.Message)
 	}
 	return []metav1.Condition{valid, ready, conflict}
 }
@@ -40,7 +41,7 @@ func conflictCondition(oldest string, conflicts []Conflict) metav1.Condition {
 	for _, c := range conflicts {
 		reasons, details = append(reasons, string(c.Reason)), append(details, c.String())
 	}
-	return condition(mcs.ServiceExportConditionConflict, true, strings.Join(reasons, ","),
+	return object.Condition(mcs.ServiceExportConditionConflict, true, strings.Join(reasons, ","),
 		"The oldest export, in "+oldest+", has precedence: "+strings.Join(details, "; ")+".")
 }
 
@@ -52,17 +53,9 @@ func (c Conflict) String() string {
 func ImportReady(trouble string) metav1.Condition {
 	switch {
 	case trouble == "":
-		return condition(mcs.ServiceImportConditionReady, true, mcs.ServiceImportReasonReady, "")
+		return object.Condition(mcs.ServiceImportConditionReady, true, mcs.ServiceImportReasonReady, "")
 	case strings.Contains(trouble, "spec.ipFamilies"):
-		return condition(mcs.ServiceImportConditionReady, false, mcs.ServiceImportReasonIPFamilyNotSupported, trouble)
+		return object.Condition(mcs.ServiceImportConditionReady, false, mcs.ServiceImportReasonIPFamilyNotSupported, trouble)
 	}
-	return condition(mcs.ServiceImportConditionReady, false, mcs.ServiceImportReasonPending, trouble)
-}
-
-func condition[T, R ~string](conditionType T, holds bool, reason R, message string) metav1.Condition {
-	c := metav1.Condition{Type: string(conditionType), Status: metav1.ConditionFalse, Reason: string(reason), Message: message}
-	if holds {
-		c.Status = metav1.ConditionTrue
-	}
-	return c
+	return object.Condition(mcs.ServiceImportConditionReady, false, mcs.ServiceImportReasonPending, trouble)
 }

@@ -1,14 +1,11 @@
 package custody
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/kind"
@@ -121,22 +118,6 @@ func (o *Object) follow(at object.Ref, reply mirror.Reply, err error) error {
 		o.Object = reply.Object
 		// A write that ended the object is answered with its last version, which the mirror ignores.
 		o.mirror.Offer(reply.Object)
-	}
-	return nil
-}
-
-// AwaitSight returns once the mirrors can all see the hub. If ctx ends first, it says why some cannot.
-func AwaitSight(ctx context.Context, mirrors ...*mirror.Mirror) error {
-	var blind error
-	err := wait.PollUntilContextCancel(ctx, 2*time.Millisecond, true, func(context.Context) (bool, error) {
-		blind = nil
-		for _, m := range mirrors {
-			blind = cmp.Or(blind, m.Err())
-		}
-		return blind == nil, nil
-	})
-	if err != nil {
-		return fmt.Errorf("%w: %w", err, blind)
 	}
 	return nil
 }

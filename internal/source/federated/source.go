@@ -90,7 +90,7 @@ func (s *Source) Start(ctx context.Context, options Options) (err error) {
 	s.preferences = s.follow(preferences, s.preferenceChanged)
 	listing, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if err := custody.AwaitSight(listing, s.namespaces, s.typeConfigs, s.preferences); err != nil {
+	if err := mirror.AwaitSight(listing, s.namespaces, s.typeConfigs, s.preferences); err != nil {
 		return fmt.Errorf("list KubeFed's type configs and preferences: %w", err)
 	}
 	s.loadTypes()

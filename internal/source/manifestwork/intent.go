@@ -29,7 +29,7 @@ func (s *Source) Intent(ctx context.Context, key object.Key, last *binding.Recor
 	default:
 		return s.standing(ctx, &work, last)
 	}
-	if intent == nil {
+	if intent == nil && err == nil {
 		s.notes.Forget(key)
 	}
 	return intent, err

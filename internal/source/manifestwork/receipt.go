@@ -62,6 +62,6 @@ func (s *Source) withReceipt(p *plan, items []item) (*engine.Intent, error) {
 	at, _ := slices.BinarySearchFunc(intent.Manifests, receipt, bundle.ByKey)
 	intent.Manifests, intent.Handling = slices.Insert(slices.Clone(intent.Manifests), at, receipt), maps.Clone(intent.Handling)
 	// Only this hub uses the name, so one that is there already is left from an earlier join.
-	intent.Handling[ref.Key()] = engine.Handling{Stage: bundle.LastStage + 1, Adopt: true}
+	intent.Handling[ref.Key()] = engine.Handling{Tier: bundle.LastTier + 1, Adopt: true}
 	return &intent, nil
 }

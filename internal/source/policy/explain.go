@@ -8,6 +8,7 @@ import (
 	api "atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/engine"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/override"
 )
 
 // mostMisses bounds the policies that are offered as the closest.
@@ -51,7 +52,8 @@ func (s *selector) reason(outcome, field, detail string) engine.PolicyReason {
 
 // contest gives the winner's reason, and then that of each other policy that matches, the best first.
 func (m *matcher) contest(t subject, winner *selector) []engine.PolicyReason {
-	reasons := []engine.PolicyReason{winner.reason(v1alpha1.PolicyClaims, "resourceSelectors", "selects it by "+[]string{1: "kind", "labels", "name"}[winner.precision()])}
+	by := []string{override.ByKind: "kind", override.ByLabels: "labels", override.ByName: "name"}[winner.precision()]
+	reasons := []engine.PolicyReason{winner.reason(v1alpha1.PolicyClaims, "resourceSelectors", "selects it by "+by)}
 	listed := map[string]bool{winner.policy.ID: true}
 	for _, s := range slices.SortedFunc(m.matching(t), (*selector).compare) {
 		if listed[s.policy.ID] {

@@ -150,13 +150,13 @@ func (s *Source) watchKind(ctx context.Context, resource object.Resource) (*mirr
 			s.wakeUnder(kindTerm(gk))
 		}
 	}
-	if s.turns[gk] == nil {
-		s.turns[gk] = &sync.Mutex{}
+	if s.watchLocks[gk] == nil {
+		s.watchLocks[gk] = &sync.Mutex{}
 	}
-	turn := s.turns[gk]
+	lock := s.watchLocks[gk]
 	s.running.Go(func() {
-		turn.Lock()
-		defer turn.Unlock()
+		lock.Lock()
+		defer lock.Unlock()
 		m.Run(ctx)
 		m.Each(func(o *object.Object) { m.Changed(o, nil) })
 	})

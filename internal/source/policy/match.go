@@ -13,6 +13,7 @@ import (
 	api "atoll.dev/atoll/api/karmada/policy"
 	"atoll.dev/atoll/internal/binding"
 	"atoll.dev/atoll/internal/object"
+	"atoll.dev/atoll/internal/override"
 )
 
 // policy is a PropagationPolicy or, with no namespace, a ClusterPropagationPolicy.
@@ -102,11 +103,11 @@ func (s *selector) matches(t subject) bool {
 func (s *selector) precision() int {
 	switch {
 	case s.Name != "":
-		return 3
+		return override.ByName
 	case s.LabelSelector != nil:
-		return 2
+		return override.ByLabels
 	}
-	return 1
+	return override.ByKind
 }
 
 // criterion is one way in which a matching selector can be the better, with what to tell the loser.

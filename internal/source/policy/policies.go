@@ -7,7 +7,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	api "atoll.dev/atoll/api/karmada/policy"
@@ -23,9 +22,6 @@ var (
 	overridePolicies   = policyResource("OverridePolicy", "overridepolicies")
 	clusterOverrides   = policyResource("ClusterOverridePolicy", "clusteroverridepolicies")
 )
-
-// catchUpLimit bounds how long the answer to a policy's write waits for the watch.
-const catchUpLimit = 2 * time.Second
 
 func policyResource(kind, plural string) object.Resource {
 	return object.Resource{Group: api.GroupVersion.Group, Version: api.GroupVersion.Version, Kind: kind, Plural: plural}
@@ -76,16 +72,15 @@ func (s *Source) watchPolicies(ctx context.Context) error {
 		s.policies[resource.Plural] = m
 		s.running.Go(func() { m.Run(ctx) })
 	}
-	return custody.AwaitSight(ctx, slices.Collect(maps.Values(s.policies))...)
+	return mirror.AwaitSight(ctx, slices.Collect(maps.Values(s.policies))...)
 }
 
 // CatchUp returns once the source has seen a write to a policy or a customization. Called
 // before the write is answered, it makes sure that the writer's next template meets it.
 func (s *Source) CatchUp(plural, resourceVersion string) {
-	m := s.policies[plural]
-	_ = wait.PollUntilContextTimeout(context.Background(), time.Millisecond, catchUpLimit, true, func(context.Context) (bool, error) {
-		return m == nil || m.Reached(resourceVersion), nil
-	})
+	if m := s.policies[plural]; m != nil {
+		m.CatchUp(resourceVersion)
+	}
 }
 
 // policyChanged wakes the templates that a policy holds, and those that it may now match.

@@ -53,9 +53,9 @@ type Source struct {
 	mu      sync.RWMutex
 	matcher *matcher
 	kinds   map[schema.GroupKind]*served
-	// turns keeps a kind's new watch from starting before the old one has left the index.
-	turns     map[schema.GroupKind]*sync.Mutex
-	templates index[object.Key]
+	// watchLocks keep a kind's new watch from starting before the old one has left the index.
+	watchLocks map[schema.GroupKind]*sync.Mutex
+	templates  index[object.Key]
 	// dependents finds the templates to wake when an object with a term changes.
 	dependents index[object.Key]
 }
@@ -65,7 +65,7 @@ type Source struct {
 func Start(ctx context.Context, options Options) (*Source, error) {
 	s := &Source{
 		options: options, rediscover: make(chan struct{}, 1),
-		matcher: newMatcher(), kinds: map[schema.GroupKind]*served{}, turns: map[schema.GroupKind]*sync.Mutex{},
+		matcher: newMatcher(), kinds: map[schema.GroupKind]*served{}, watchLocks: map[schema.GroupKind]*sync.Mutex{},
 	}
 	if err := s.connect(); err != nil {
 		return nil, fmt.Errorf("connect to the hub: %w", err)
@@ -84,7 +84,7 @@ func Start(ctx context.Context, options Options) (*Source, error) {
 			mirrors = append(mirrors, k.mirror)
 		}
 	}
-	if err := custody.AwaitSight(ctx, mirrors...); err != nil {
+	if err := mirror.AwaitSight(ctx, mirrors...); err != nil {
 		return nil, fmt.Errorf("list the templates: %w", err)
 	}
 	s.running.Go(func() { s.followKinds(ctx) })

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"atoll.dev/atoll/internal/view/version"
+	"atoll.dev/atoll/internal/object"
 )
 
 // progress is how far a feed has got in its member's versions. The feed's lock guards it.
@@ -57,7 +57,7 @@ func (f *feed) reach(ctx context.Context, wanted string, told time.Time, grace t
 func (f *feed) lacks(wanted string, told time.Time, grace time.Duration) (moved <-chan struct{}, quiet <-chan time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.blind != nil || !version.Newer(wanted, f.reached) {
+	if f.blind != nil || !object.Newer(wanted, f.reached) {
 		return nil, nil
 	}
 	if !f.idle.IsZero() {

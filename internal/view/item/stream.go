@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -46,33 +45,11 @@ func (p *Parser) ReadList(body io.Reader, visit func(*Item) error) (meta metav1.
 
 // ReadWatch calls visit with each event of a watch, until its end or an error, be that one an event.
 func (p *Parser) ReadWatch(body io.Reader, visit func(watch.EventType, *Item) error) error {
-	allowance := &object.Allowance{From: body}
-	in := jsontext.NewDecoder(allowance, object.Trusting)
-	var event struct {
-		Type   watch.EventType `json:"type"`
-		Object jsontext.Value  `json:"object"`
-	}
-	for {
-		allowance.Renew()
-		event.Type, event.Object = "", event.Object[:0]
-		if err := json.UnmarshalDecode(in, &event); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if event.Type == watch.Error {
-			var failure apierrors.StatusError
-			if err := object.Unmarshal(event.Object, &failure.ErrStatus); err != nil {
-				return err
-			}
-			return &failure
-		}
-		item, err := p.Parse(event.Object)
-		if err == nil {
-			err = visit(event.Type, item)
-		}
+	return object.ReadWatch(body, func(kind watch.EventType, data []byte) error {
+		item, err := p.Parse(data)
 		if err != nil {
 			return err
 		}
-	}
+		return visit(kind, item)
+	})
 }

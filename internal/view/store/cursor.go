@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/watch"
 
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/view/item"
-	"atoll.dev/atoll/internal/view/version"
 )
 
 // mostAtOnce bounds a read, so that a reader that is behind is soon found to be.
@@ -77,7 +77,7 @@ func (c *Cursor) Await(ctx context.Context, key item.Key, memberVersion string) 
 			case e.After == nil || e.After.Key != key:
 			case e.After.Version == memberVersion:
 				return e.Revision
-			case version.Newer(e.After.Version, memberVersion), e.Gone && memberVersion == "":
+			case object.Newer(e.After.Version, memberVersion), e.Gone && memberVersion == "":
 				return 0
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"atoll.dev/atoll/internal/object"
 	"atoll.dev/atoll/internal/view/item"
 	"atoll.dev/atoll/internal/view/version"
 )
@@ -104,7 +105,7 @@ func (s *Store) drop(sh *shard, i *item.Item) {
 // reach returns the position for the next event, with which a watch or a list gets to a member's version.
 // That version alone will do if it is new and no other watch of the cluster can be behind it.
 func (s *Store) reach(sh *shard, memberVersion string) string {
-	if highest := s.highest[sh.cluster]; highest != "" && !version.Newer(memberVersion, highest) || memberVersion == "" {
+	if highest := s.highest[sh.cluster]; highest != "" && !object.Newer(memberVersion, highest) || memberVersion == "" {
 		return s.local(memberVersion)
 	}
 	if s.highest[sh.cluster] = memberVersion; len(sh.followed) > 1 {
@@ -140,7 +141,7 @@ func (s *Store) Behind(v version.Vector) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for cluster, position := range v {
-		if version.Newer(position, s.highest[cluster]) {
+		if object.Newer(position, s.highest[cluster]) {
 			return true
 		}
 	}

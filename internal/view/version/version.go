@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
 // Vector is a resource version with one position for each cluster.
@@ -31,12 +30,6 @@ func Local(memberVersion string, revision uint64) string {
 func Member(position string) string {
 	version, _, _ := strings.Cut(position, localMark)
 	return version
-}
-
-// Newer compares two versions of one member. It is false for those that have no order.
-func Newer(a, b string) bool {
-	order, err := resourceversion.CompareResourceVersion(a, b)
-	return err == nil && order > 0
 }
 
 // String returns the same text for equal vectors.

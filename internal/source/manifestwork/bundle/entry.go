@@ -30,7 +30,7 @@ type entry struct {
 func (p *planner) add(ctx context.Context, raw []byte, tree object.Tree) {
 	ref, err := p.resolve(tree)
 	e := entry{Ref: ref, config: p.configs.of(ref, p.rules)}
-	handling := engine.Handling{Stage: stageOf(ref.GroupKind()), Show: e.reads(), Watch: e.strategy.Type == workv1.UpdateStrategyTypeReadOnly}
+	handling := engine.Handling{Tier: tierOf(ref.GroupKind()), Show: e.reads(), Watch: e.strategy.Type == workv1.UpdateStrategyTypeReadOnly}
 	_, listed := p.Intent.Handling[ref.Key()]
 	switch {
 	case listed:

@@ -21,17 +21,17 @@ var ranks = [...]string{
 	"APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding",
 }
 
-// LastStage is that of the kinds without a rank.
-const LastStage = len(ranks)
+// LastTier is that of the kinds without a rank.
+const LastTier = len(ranks)
 
-func stageOf(gk schema.GroupKind) int {
+func tierOf(gk schema.GroupKind) int {
 	builtIn := !strings.Contains(gk.Group, ".") || strings.HasSuffix(gk.Group, ".k8s.io")
-	for stage, kinds := range ranks {
+	for tier, kinds := range ranks {
 		if builtIn && strings.Contains(" "+kinds+" ", " "+gk.Kind+" ") {
-			return stage
+			return tier
 		}
 	}
-	return LastStage
+	return LastTier
 }
 
 // Naming is how a cluster serves a kind.

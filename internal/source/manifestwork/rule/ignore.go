@@ -95,17 +95,12 @@ func wholeNumbers(value any) any {
 	return value
 }
 
-var unescaper = strings.NewReplacer("~1", "/", "~0", "~")
-
 func parsePointer(text string) (selector, error) {
-	tokens := strings.Split(text, "/")
-	if tokens[0] != "" {
-		return nil, errors.New("a JSON pointer starts with /")
+	tokens, err := object.ParsePointer(text)
+	if err != nil {
+		return nil, err
 	}
-	for i, token := range tokens {
-		tokens[i] = unescaper.Replace(token)
-	}
-	return func(context.Context, object.Tree) ([]merge.Path, error) { return []merge.Path{tokens[1:]}, nil }, nil
+	return func(context.Context, object.Tree) ([]merge.Path, error) { return []merge.Path{tokens}, nil }, nil
 }
 
 var lastField = regexp.MustCompile(`(\.(\\.|[^.\[\]\\])+|\['[^'.]*'\])$`)
