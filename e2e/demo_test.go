@@ -138,13 +138,15 @@ func TestDemoIsUsableAndEndsTidily(t *testing.T) {
 	if out := d.paste("what a change would do", "See every member", " || test $? = 1"); !strings.Contains(out, "by-traffic") || !strings.Contains(out, "default/hello") {
 		t.Errorf("why and plan do not tell of the sample:\n%s", out)
 	}
-	d.paste("See every member", "stop answering")
+	d.paste("See every member", "Put it back")
 	if stockBin != "" {
 		d.servers["lab"].In("shop").Await("deployment/checkout", image, "never-ready")
 		d.servers["europe"].In("shop").Await("deployment/cart", image, "registry.example/cart:2.5")
 		testbed.Now(t, d.servers["europe"].In("shop").Has("deployment/checkout", image, "registry.example/checkout:1.9"))
 		d.servers["europe"].Await("deployment/hello", "status.availableReplicas", 3)
 		d.servers["lab"].AwaitGone("deployment/hello")
+		d.paste("Put it back", "stop answering")
+		d.servers["lab"].Await("deployment/hello")
 	}
 
 	t.Log("the removal guard is on here too")

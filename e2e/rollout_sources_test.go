@@ -107,6 +107,9 @@ func TestRolloutOfAnOverride(t *testing.T) {
 	rolloutAt(f.Hub.API, rollout, "AwaitingApproval", "prod")
 	f.C.Delete(flags)
 	testbed.Eventually(t, f.C.Has(flags, colour, "green"), neverSent("blue", f.B, f.C), announced(f.Hub, "flags", "atoll approve"))
+	if out := f.Hub.Atoll("adopt", flags); strings.Count(out, "already the hub's") != 3 {
+		t.Errorf("adopting copies that the rollout holds back says:\n%s", out)
+	}
 
 	t.Log("a pause holds an approved stage, and the cluster that is in none")
 	f.Hub.Atoll("rollout", "pause", flags)

@@ -93,11 +93,19 @@ Roll out a good image and a bad one, in stages. The first stops for your approva
 
     kubectl -n shop set image deployment/cart cart=registry.example/cart:2.5
     kubectl -n shop set image deployment/checkout checkout=never-ready
+    %[3]s rollout status -n shop
+
+Once cart awaits approval, "%[3]s approve -n shop deployment/cart" lets it go on,
+and "%[3]s rollout undo -n shop deployment/checkout" takes the bad image back.
 
 Take a member out of the policy's reach:
 
     kubectl label cluster %[5]s env=spare --overwrite
     %[3]s status deployment/%[1]s
+
+Put it back:
+
+    kubectl label cluster %[5]s env=staging --overwrite
 
 Make %[7]s stop answering. Within a minute the others take over its share of %[6]s:
 

@@ -60,6 +60,7 @@ With --mode pull the hub gets no credential: an agent is installed in the member
 		case err != nil:
 			return err
 		case *dryRun:
+			warnOfLoopback(cmd.ErrOrStderr(), cmp.Or(req.Hub, hub.URL()))
 			return printManifests(cmd.Context(), cmd.OutOrStdout(), hub, req)
 		case pull:
 			return joinByPull(cmd, hub, req, cmp.Or(*timeout, installTimeout))

@@ -113,7 +113,10 @@ func (s *staged) rollout(ctx context.Context) (*v1alpha1.Rollout, error) {
 
 func (s *staged) steer(cmd *cobra.Command, verb v1alpha1.RolloutVerb, seen *v1alpha1.Rollout) error {
 	defer waitingFor(cmd, "the hub to store the request")()
-	if err := s.hub.SteerRollout(cmd.Context(), verb, seen); err != nil {
+	switch err := s.hub.SteerRollout(cmd.Context(), verb, seen); {
+	case apierrors.IsForbidden(err) && verb == v1alpha1.RolloutApprove:
+		return fmt.Errorf("%s: %w; ask for the role atoll-approver", s.name, err)
+	case err != nil:
 		return fmt.Errorf("%s: %w", s.name, err)
 	}
 	return nil

@@ -13,7 +13,8 @@ func newStatus() *cobra.Command {
 		Short: "Show the fleet, or one object cluster by cluster",
 		Long: `Without an argument, show each cluster and the objects that are stuck, in all namespaces or the one given by -n,
 and what waits for a person: held removals, stopped rollouts, and all that a restored hub would change.
-With one, show the policy that claims the object and the state of its copy in each cluster.
+COPIES counts those that are applied at their latest version, out of all on the cluster.
+With an argument, show the policy that claims the object and the state of its copy in each cluster.
 For a ServiceExport, show who exports and imports the service, its ready endpoints and its conflicts.`,
 		Example: `  atoll status
   atoll status deploy/cart -n shop

@@ -30,6 +30,7 @@ type clusterReport struct {
 	Ready         metav1.ConditionStatus `json:"ready,omitempty"`
 	Message       string                 `json:"message,omitempty"`
 	Cordoned      bool                   `json:"cordoned,omitempty"`
+	Draining      bool                   `json:"draining,omitempty"`
 	Unjoining     bool                   `json:"unjoining,omitempty"`
 	Version       string                 `json:"version,omitempty"`
 	ReadyNodes    *tally                 `json:"readyNodes,omitempty"`
@@ -122,7 +123,7 @@ func whyStuck(s *v1alpha1.Summary) string {
 func onlyPaused(s *v1alpha1.Summary) bool {
 	reasons := map[v1alpha1.CopyReason]bool{}
 	for _, group := range s.Copies {
-		if !group.Applied && group.Reason != v1alpha1.ReasonUnderWay {
+		if !group.Applied && group.Reason != v1alpha1.ReasonUnderWay && group.Reason != v1alpha1.ReasonBehind {
 			reasons[group.Reason] = true
 		}
 	}
@@ -133,7 +134,7 @@ func reportCluster(c *hubclient.Cluster) *clusterReport {
 	ready, why := c.Readiness()
 	r := &clusterReport{
 		Name: c.Name, Ready: cmp.Or(ready, metav1.ConditionUnknown), Message: why,
-		Version: c.Status.KubernetesVersion, Cordoned: c.Cordoned(), Unjoining: c.DeletionTimestamp != nil,
+		Version: c.Status.KubernetesVersion, Cordoned: c.Cordoned(), Draining: c.Draining(), Unjoining: c.DeletionTimestamp != nil,
 	}
 	if nodes := c.Status.NodeSummary; nodes != nil && ready == metav1.ConditionTrue {
 		r.ReadyNodes = &tally{Count: nodes.ReadyNum, Total: nodes.TotalNum}
@@ -172,6 +173,9 @@ func (c *clusterReport) status() string {
 	}[c.Ready]
 	if c.Cordoned {
 		status += ",Cordoned"
+	}
+	if c.Draining {
+		status += ",Draining"
 	}
 	if c.Unjoining {
 		status += ",Unjoining"

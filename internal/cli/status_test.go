@@ -24,6 +24,7 @@ const (
     nodeSummary: {readyNum: 3, totalNum: 3}
     conditions: [{type: Ready, status: "False", message: "no answer\n\tin\e[2J 5s"}]
 - metadata: {name: a}
+  spec: {taints: [{key: atoll.dev/drain, effect: NoExecute}]}
   status:
     kubernetesVersion: v1.34.1
     nodeSummary: {readyNum: 2, totalNum: 3}
@@ -96,7 +97,7 @@ func checkReport(t *testing.T, r report, format outputFormat, want string) {
 func TestStatusOfTheFleet(t *testing.T) {
 	checkReport(t, reportFleet(fromYAML[[]hubclient.Cluster](t, statusClusters), summariesOf(t, statusSummaries)), "", `
 CLUSTER   STATUS              VERSION   NODES   COPIES   MESSAGE
-a         Ready               v1.34.1   2/3     3/3
+a         Ready,Draining      v1.34.1   2/3     3/3
 b         NotReady,Cordoned   v1.33.0   -       0/2      no answer  in [2J 5s
 c         Unknown,Unjoining   -         -       0/2      not probed yet
 

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,6 +46,11 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 		if unknown := onlySubcommands(cmd, cmd.Flags().Args()); unknown != nil {
 			return unknown
 		}
+	}
+	// The parser's own words name the function that failed.
+	invalid, _ := errors.AsType[*pflag.InvalidValueError](err)
+	if number, isNumber := errors.AsType[*strconv.NumError](err); isNumber && invalid != nil {
+		err = fmt.Errorf("--%s cannot be %q: %w", invalid.GetFlag().Name, invalid.GetValue(), number.Err)
 	}
 	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 }

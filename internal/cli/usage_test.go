@@ -18,6 +18,7 @@ func TestAMistakeIsAnsweredWithTheWayOut(t *testing.T) {
 		"why cart":                `"cart" does not name one object; write KIND/NAME, such as deploy/cart`,
 		"unjoin a --timeout=-1s":  "--timeout cannot be negative",
 		"release --selector=\t":   "-l names no label; give --all to take everything",
+		"dashboard --port 99999":  `--port cannot be "99999": value out of range; see atoll dashboard --help`,
 	} {
 		root := newRoot()
 		root.SetArgs(strings.Split(line, " "))

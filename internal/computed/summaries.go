@@ -149,6 +149,8 @@ func reason(c *engine.Copy) v1alpha1.CopyReason {
 		return v1alpha1.ReasonKeptForGood
 	case c.Reason == deliver.KeptForWorkload:
 		return v1alpha1.ReasonKeptForWorkload
+	case c.Behind && c.Applied() && c.Present:
+		return v1alpha1.ReasonBehind
 	case c.Message == "" && !c.Current():
 		return v1alpha1.ReasonUnderWay
 	}

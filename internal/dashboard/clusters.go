@@ -41,6 +41,8 @@ func rowOf(c *hubclient.Cluster) clusterRow {
 		return row
 	case c.DeletionTimestamp != nil:
 		row.State = "Unjoining"
+	case c.Draining():
+		row.State = "Draining"
 	case c.Cordoned():
 		row.State = "Cordoned"
 	}

@@ -26,7 +26,7 @@ func (s *situation) pin(d *decision) {
 	}
 	next.Targets = s.staying(next.Targets)
 	next.Runs, next.Outdated, next.Rebalancing = s.intent.runs(), false, false
-	s.sitOutDrain(d, "its source names its clusters")
+	s.sitOutDrain(d, "its source names this cluster")
 }
 
 func (s *situation) staying(targets []schedule.Target) []schedule.Target {

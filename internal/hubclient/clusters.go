@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"atoll.dev/atoll/api/atoll"
 	"atoll.dev/atoll/api/karmada/cluster"
 )
 
@@ -47,6 +48,11 @@ func (c *Cluster) Readiness() (ready metav1.ConditionStatus, why string) {
 		return ready.Status, cmp.Or(ready.Message, ready.Reason)
 	}
 	return metav1.ConditionTrue, ""
+}
+
+// Draining reports whether the member has the taint of atoll drain.
+func (c *Cluster) Draining() bool {
+	return slices.ContainsFunc(c.Spec.Taints, func(t corev1.Taint) bool { return t.Key == atoll.DrainTaint })
 }
 
 // Cordoned reports whether the member has the taint of atoll cordon.

@@ -138,6 +138,8 @@ const (
 	ReasonStranger CopyReason = "Stranger"
 	// ReasonPaused means that the hub would change the copy if it were not paused.
 	ReasonPaused CopyReason = "Paused"
+	// ReasonBehind means that the copy is applied, at an earlier revision to which a rollout keeps it.
+	ReasonBehind CopyReason = "Behind"
 	// ReasonKeptForGood means that only a person can remove an old copy.
 	ReasonKeptForGood CopyReason = "KeptForGood"
 	// ReasonKeptForWorkload means that an old copy leaves only after some workload has.

@@ -65,7 +65,7 @@ func (h *handover) judge(t *template, was, c *v1alpha1.CopyGroup) (text string, 
 		return "not adopted: found only after the request", true
 	case stranger || c.Reason == v1alpha1.ReasonUnderWay || foreign && !t.placed.Adopting:
 		return "not adopted: " + noAnswer, true
-	case !c.Applied:
+	case !c.Applied && c.Reason != v1alpha1.ReasonBehind:
 		return "not adopted: " + cmp.Or(c.Message, "atoll status KIND/NAME says why"), true
 	case foreign:
 		return "adopted", false

@@ -24,6 +24,7 @@ const states = {
   NotReady: { tone: "bad", icon: "unseen", word: "Not ready" },
   Joining: { tone: "busy", icon: "cycle" },
   Cordoned: { tone: "warn", icon: "pause" },
+  Draining: { tone: "warn", icon: "leave" },
   Unjoining: { tone: "none", icon: "leave" },
 
   Pending: { tone: "none", icon: "clock" },
