@@ -1,7 +1,7 @@
 # The one image: the hub, the agent and every command.
 #
-#   podman build --build-arg VERSION=v1.2.3 -t registry.example/atoll .
-#   docker build --build-arg VERSION=v1.2.3 -t registry.example/atoll -f Containerfile .
+#   podman build --build-arg VERSION=v1.2.3 -t registry.example/atoll:v1.2.3 .
+#   docker build --build-arg VERSION=v1.2.3 -t registry.example/atoll:v1.2.3 -f Containerfile .
 FROM --platform=$BUILDPLATFORM docker.io/library/golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
