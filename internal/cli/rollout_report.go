@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"atoll.dev/atoll/api/atoll/v1alpha1"
@@ -64,6 +63,6 @@ func (l *rolloutList) write(p *page) {
 	p.line("OBJECT", "PHASE", "STAGE", "UPDATED", "REVISION")
 	for i := range l.Items {
 		status := &l.Items[i].Status
-		p.line(object.Key(l.Items[i].Source).String(), string(status.Phase), cmp.Or(status.Stage, "-"), fmt.Sprintf("%d/%d", status.Updated, status.Total), status.Revision)
+		p.line(object.Key(l.Items[i].Source).String(), string(status.Phase), cmp.Or(status.Stage, "-"), status.Progress(), status.Revision)
 	}
 }

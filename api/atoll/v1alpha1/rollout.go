@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 func init() {
 	register(&Rollout{}, &RolloutList{}, &ClusterRollout{}, &ClusterRolloutList{}, &RolloutRequest{})
@@ -56,6 +60,14 @@ type RolloutStatus struct {
 	// Stages are in order. A list of Rollouts leaves out their clusters.
 	// +listType=atomic
 	Stages []RolloutStageStatus `json:"stages,omitempty"`
+}
+
+// Progress is the table cell for Updated and Total. A dependency follows its workloads, and has no count of its own.
+func (s *RolloutStatus) Progress() string {
+	if s.Total == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%d/%d", s.Updated, s.Total)
 }
 
 // RolloutStageStatus is where one stage stands.

@@ -3,7 +3,6 @@ package storage
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ func Resources(running func() (*engine.Engine, error)) registry.Resources {
 var columns = registry.Table[runtime.Object]{
 	{Name: "Phase", Value: func(o runtime.Object) string { return string(statusOf(o).Phase) }},
 	{Name: "Stage", Value: func(o runtime.Object) string { return statusOf(o).Stage }},
-	{Name: "Updated", Value: func(o runtime.Object) string { return fmt.Sprintf("%d/%d", statusOf(o).Updated, statusOf(o).Total) }},
+	{Name: "Updated", Value: func(o runtime.Object) string { return statusOf(o).Progress() }},
 	{Name: "Revision", Value: func(o runtime.Object) string { return statusOf(o).Revision }},
 	{Name: "Policy", Wide: true, Value: func(o runtime.Object) string { return statusOf(o).Policy }},
 	{Name: "Message", Wide: true, Value: func(o runtime.Object) string { return statusOf(o).Message }},
