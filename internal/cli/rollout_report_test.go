@@ -8,7 +8,7 @@ import (
 	"atoll.dev/atoll/api/atoll/v1alpha1"
 )
 
-func TestRolloutListCountsNoClustersForADependency(t *testing.T) {
+func TestRolloutsCountNoClustersForADependency(t *testing.T) {
 	list := rolloutList{Items: []v1alpha1.Rollout{{
 		Source: v1alpha1.ObjectRef{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "cart"},
 		Status: v1alpha1.RolloutStatus{Phase: "Soaking", Stage: "first", Total: 3, Revision: "aa"},
@@ -24,5 +24,8 @@ ConfigMap shop/flags   Complete   -       -         bb
 `
 	if diff := cmp.Diff(want, p.String()); diff != "" {
 		t.Error(diff)
+	}
+	if got := progressOf(&v1alpha1.RolloutStatus{Message: "it follows"}); got != "it follows" {
+		t.Errorf("a wait for a dependency says %q", got)
 	}
 }

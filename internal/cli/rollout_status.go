@@ -112,6 +112,9 @@ func (s *staged) follow(cmd *cobra.Command, timeout time.Duration) (last *v1alph
 }
 
 func progressOf(status *v1alpha1.RolloutStatus) string {
+	if status.Total == 0 {
+		return status.Message
+	}
 	return fmt.Sprintf("%d of %d clusters updated: %s", status.Updated, status.Total, status.Message)
 }
 
