@@ -38,6 +38,7 @@ extraVolumes: []
 extraVolumeMounts: []
 env: []
 
+# Enough for a few thousand objects. See "At size" in docs/performance.md.
 resources:
   requests: {cpu: 500m, memory: 1Gi}
 podAnnotations: {}
